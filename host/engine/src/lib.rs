@@ -1,0 +1,2 @@
+pub mod manifests;
+pub mod yaml;
