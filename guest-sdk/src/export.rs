@@ -18,6 +18,9 @@ macro_rules! plugin {
         const _: () = {
             use $crate::export::{About, Description, Exports, Outcome, bindings};
 
+            // A native build exports nothing, and would take the whole plugin for dead code.
+            let _ = $describe;
+
             #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
             struct Component;
 

@@ -46,6 +46,7 @@ mod key;
 pub mod log;
 pub mod memo;
 mod meta;
+pub mod name;
 pub mod outside;
 mod plugin;
 mod resource;
