@@ -71,7 +71,10 @@ mod tests {
         set(&mut conditions, Condition::new("Ready", false, "A", ""), at("2026-01-01T09:00:00.5Z"));
         set(&mut conditions, Condition::new("Other", None, "B", ""), at("2026-01-01T09:10:00Z"));
         set(&mut conditions, Condition::new("Ready", false, "C", ""), at("2026-01-01T09:20:00Z"));
-        assert_eq!((&*conditions[0].reason, conditions[0].last_transition_time), ("C", Some(at("2026-01-01T09:00:00Z"))));
+        assert_eq!(
+            (&*conditions[0].reason, conditions[0].last_transition_time),
+            ("C", Some(at("2026-01-01T09:00:00Z")))
+        );
         set(&mut conditions, Condition::new("Ready", true, "D", ""), at("2026-01-01T09:30:00Z"));
         assert_eq!((conditions.len(), conditions[0].last_transition_time), (2, Some(at("2026-01-01T09:30:00Z"))));
     }

@@ -65,7 +65,8 @@ fn pair(stored: &[Value], before: &[Value], after: &[Value]) -> Option<Vec<Optio
     let mut sources = vec![None; after.len()];
     let mut taken = vec![false; before.len()];
     let same_length = before.len() == after.len();
-    let identity = IDENTITIES.into_iter().find(|field| before.iter().chain(after).all(|item| item.get(field).is_some()));
+    let identity =
+        IDENTITIES.into_iter().find(|field| before.iter().chain(after).all(|item| item.get(field).is_some()));
     let same_identity = |old: usize, new: usize| identity.is_some_and(|field| before[old][field] == after[new][field]);
 
     for new in (0..after.len()).filter(|&new| same_length && before[new] == after[new]) {
@@ -87,14 +88,17 @@ fn pair(stored: &[Value], before: &[Value], after: &[Value]) -> Option<Vec<Optio
 
     let added = sources.contains(&None);
     let lost = |old: usize| !taken[old] && stored[old] != before[old];
-    let twin_kept = |old: usize| (0..before.len()).any(|o| taken[o] && before[o] == before[old] && stored[o] != stored[old]);
+    let twin_kept =
+        |old: usize| (0..before.len()).any(|o| taken[o] && before[o] == before[old] && stored[o] != stored[old]);
     let maybe_changed = |old: usize| added && (identity.is_none() || sources.get(old) == Some(&None));
     (!(0..before.len()).any(|old| lost(old) && (maybe_changed(old) || twin_kept(old)))).then_some(sources)
 }
 
 fn is_renamed(old: &Value, new: &Value, identity: &str) -> bool {
     let (Value::Object(old), Value::Object(new)) = (old, new) else { return false };
-    old.len() > 1 && old.len() == new.len() && old.iter().all(|(key, value)| key == identity || new.get(key) == Some(value))
+    old.len() > 1
+        && old.len() == new.len()
+        && old.iter().all(|(key, value)| key == identity || new.get(key) == Some(value))
 }
 
 #[cfg(test)]
@@ -120,7 +124,8 @@ mod tests {
     #[test]
     fn items_without_an_identity_are_followed_by_position() {
         let stored = json!([{"image": "a", "x": 1}, {"image": "a", "x": 2}]);
-        let edited = list_after(stored, json!([{"image": "a"}, {"image": "a"}]), json!([{"image": "b"}, {"image": "a"}]));
+        let edited =
+            list_after(stored, json!([{"image": "a"}, {"image": "a"}]), json!([{"image": "b"}, {"image": "a"}]));
         assert_eq!(edited, Some(json!([{"image": "b", "x": 1}, {"image": "a", "x": 2}])));
     }
 
@@ -147,7 +152,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let known = |items: &[Value]| items.iter().map(|i| json!({"name": i["name"], "v": i["v"]})).collect::<Value>();
         for _ in 0..2000 {
-            let stored: Vec<_> = (0..random.usize(1..7)).map(|n| json!({"name": n, "v": random.u8(..3), "x": n})).collect();
+            let stored: Vec<_> =
+                (0..random.usize(1..7)).map(|n| json!({"name": n, "v": random.u8(..3), "x": n})).collect();
             let mut wanted = stored.clone();
             random.shuffle(&mut wanted);
             wanted.iter_mut().for_each(|item| item["v"] = random.u8(..3).into());

@@ -47,7 +47,7 @@ macro_rules! plugin {
             }
 
             #[cfg(target_arch = "wasm32")]
-            bindings::export!(Component with_types_in bindings);
+    bindings::export!(Component with_types_in bindings);
         };
     };
 }

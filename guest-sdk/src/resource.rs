@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{Api, Key, Kind, Metadata};
 
-/// Something with `metadata`. 
+/// Something with `metadata`.
 pub trait Object: DeserializeOwned {
     /// Whether the type holds nothing but metadata.
     const METADATA_ONLY: bool = false;
@@ -75,8 +75,12 @@ impl DerefMut for Dynamic {
 /// ```
 #[macro_export]
 macro_rules! resource {
-    (@namespaced Namespaced) => { true };
-    (@namespaced Cluster) => { false };
+    (@namespaced Namespaced) => {
+        true
+    };
+    (@namespaced Cluster) => {
+        false
+    };
     ($type:ty, $api_version:expr, $kind:expr, $plural:expr, $scope:ident) => {
         impl $crate::Object for $type {
             fn metadata(&self) -> &dyn $crate::Metadata {

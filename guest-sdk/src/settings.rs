@@ -106,7 +106,10 @@ mod tests {
             (r#"{}"#, "missing field `every`"),
             (r#"{"evry": "1s"}"#, "unknown key `evry`"),
             (r#"{"every": "soon"}"#, "every: "),
-            (r#"{"every": "1s", "selectors": [{"matchExpressions": [{"key": "a", "operator": "In"}]}]}"#, "selectors[0]: "),
+            (
+                r#"{"every": "1s", "selectors": [{"matchExpressions": [{"key": "a", "operator": "In"}]}]}"#,
+                "selectors[0]: ",
+            ),
         ] {
             let error = decode::<Settings>(json.as_bytes()).unwrap_err().to_string();
             assert!(error.starts_with(expected), "{error}");

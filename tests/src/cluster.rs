@@ -101,6 +101,8 @@ impl Cluster {
 fn crds() -> Vec<Value> {
     let read = |folder: PathBuf| manifests::read(&folder).unwrap();
     let real = env::var_os("DAVIT_TEST_CRDS").map(|folder| read(root().join(folder))).unwrap_or_default();
-    let choose = |ours: Value| real.iter().find(|crd| crd["metadata"]["name"] == ours["metadata"]["name"]).cloned().unwrap_or(ours);
+    let choose = |ours: Value| {
+        real.iter().find(|crd| crd["metadata"]["name"] == ours["metadata"]["name"]).cloned().unwrap_or(ours)
+    };
     read(root().join("deploy/crds")).into_iter().map(choose).collect()
 }

@@ -119,7 +119,9 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
         socket.set_nodelay(true).unwrap();
         let (cut, shared) = (shared.connections.lock().clone(), shared.clone());
         let service = service_fn(move |request| forward(shared.clone(), request));
-        tokio::spawn(cut.run_until_cancelled_owned(http1::Builder::new().serve_connection(TokioIo::new(socket), service)));
+        tokio::spawn(
+            cut.run_until_cancelled_owned(http1::Builder::new().serve_connection(TokioIo::new(socket), service)),
+        );
     }
 }
 
@@ -147,7 +149,9 @@ async fn forward(shared: Arc<Shared>, request: Request<Incoming>) -> io::Result<
     *response.headers_mut().unwrap() = reply.headers().clone();
     let chunks = stream::try_unfold((reply, shared.held.subscribe(), seen), async |(mut reply, mut held, seen)| {
         let Some(chunk) = reply.chunk().await.map_err(io::Error::other)? else { return Ok(None) };
-        _ = held.wait_for(|part| !(seen.is_watch() && part.as_ref().is_some_and(|part| seen.path.contains(part)))).await;
+        _ = held
+            .wait_for(|part| !(seen.is_watch() && part.as_ref().is_some_and(|part| seen.path.contains(part))))
+            .await;
         Ok(Some((Frame::data(chunk), (reply, held, seen))))
     });
     Ok(response.body(StreamBody::new(chunks).boxed_unsync()).unwrap())

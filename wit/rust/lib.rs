@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod bindings;
+mod call;
 mod error;
 mod kind;
 pub mod selector;
@@ -13,6 +14,7 @@ pub use bindings::davit::controller::{
     runtime::Level,
     types::{Cause, Error, Kind},
 };
+pub use call::{Answer, Ask, Returned, Task, Write};
 pub use selector::Selector;
 
 /// The WIT package, with the version that this crate was generated from.

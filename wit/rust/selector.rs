@@ -106,7 +106,10 @@ impl Selector {
 
 fn is_word(text: &str) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= 63 && text.starts_with(plain) && text.ends_with(plain) && text.chars().all(|c| plain(c) || "-_.".contains(c))
+    text.len() <= 63
+        && text.starts_with(plain)
+        && text.ends_with(plain)
+        && text.chars().all(|c| plain(c) || "-_.".contains(c))
 }
 
 fn is_key(text: &str) -> bool {

@@ -20,7 +20,8 @@ pub struct Admin {
 
 impl Admin {
     pub(crate) fn new(url: &str, authority: &str, token: &str) -> Result<Self, Error> {
-        _ = rustls::crypto::ring::default_provider().install_default();
+        #[allow(deprecated, reason = "ring is the provider that kube builds in")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let client = Client::builder().no_proxy().tls_certs_only([Certificate::from_pem(authority.as_bytes())?]);
         Ok(Self { client: client.build()?, url: url.into(), token: token.into() })
     }
@@ -41,7 +42,13 @@ impl Admin {
     }
 
     /// Sends a request. A reply that is not JSON comes back as a string.
-    pub async fn send(&self, method: Method, path: &str, content_type: &str, body: Option<&Value>) -> Result<Value, Error> {
+    pub async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, Error> {
         let mut request = self.client.request(method.clone(), format!("{}{path}", self.url)).bearer_auth(&self.token);
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, content_type).body(body.to_string());
@@ -76,7 +83,8 @@ impl Admin {
         let (plural, namespaced) =
             found.ok_or_else(|| Error::Object(format!("{kind} of {version} is not served; apply its CRD too")))?;
         let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
-        let path = if namespaced { format!("{root}/namespaces/{namespace}/{plural}") } else { format!("{root}/{plural}") };
+        let path =
+            if namespaced { format!("{root}/namespaces/{namespace}/{plural}") } else { format!("{root}/{plural}") };
         Ok((path, resources().any(|resource| resource["name"] == format!("{plural}/status"))))
     }
 

@@ -115,7 +115,8 @@ impl ControlPlane {
     async fn wait_for(&mut self, path: &str) -> Result<(), Error> {
         let deadline = Instant::now() + START_LIMIT;
         while self.admin.get(path).await.is_err() {
-            for process in [Some(&mut self.etcd), self.server.as_mut(), self.controllers.as_mut()].into_iter().flatten() {
+            for process in [Some(&mut self.etcd), self.server.as_mut(), self.controllers.as_mut()].into_iter().flatten()
+            {
                 process.check_alive()?;
             }
             if Instant::now() > deadline {
@@ -164,7 +165,8 @@ fn words(text: &str) -> Vec<String> {
 
 fn free_ports() -> std::io::Result<[u16; 3]> {
     // All are held at once, so that they differ.
-    let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
+    let listeners =
+        [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
     let [a, b, c] = listeners.each_ref().map(TcpListener::local_addr);
     Ok([a?.port(), b?.port(), c?.port()])
 }

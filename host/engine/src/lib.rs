@@ -1,2 +1,45 @@
+//! Davit's engine: caches, routing, queues, grants and the life of a plugin.
+//!
+//! Data flows one way: watch, cache, routing, queue, guest, grant check, write. The engine opens no socket and
+//! runs no WebAssembly itself; it is given a [`Cluster`], an [`Outside`] and each plugin's [`Guest`].
+
+mod cache;
+mod call;
+mod cluster;
+pub mod config;
+mod controller;
+mod description;
+mod discovery;
+mod engine;
+mod fields;
+pub mod grant;
+mod guest;
 pub mod manifests;
+mod memo;
+mod noop;
+mod outside;
+mod plugin;
+mod queue;
+mod rate;
+mod redact;
+mod scan;
+pub mod status;
 pub mod yaml;
+
+pub use cluster::{Body, Cluster, Request, Verb, error_from_reply};
+pub use description::{describe, identify};
+pub use engine::{Engine, Update, account_name, check_plugin_name};
+pub use guest::{Guest, Host, Trap};
+pub use outside::Outside;
+pub use redact::printable;
+
+/// `namespace/name`, `name`, or whatever a controller gives meaning to.
+pub(crate) type Key = std::sync::Arc<str>;
+
+pub(crate) fn key(namespace: &str, name: &str) -> String {
+    if namespace.is_empty() { name.into() } else { [namespace, "/", name].concat() }
+}
+
+pub(crate) fn split_key(key: &str) -> (&str, &str) {
+    key.split_once('/').unwrap_or(("", key))
+}

@@ -10,11 +10,11 @@ use serde_json::Value;
 /// Why objects could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {1}", .0.display())]
+    #[error("cannot read {file}: {1}", file = .0.display())]
     Read(PathBuf, io::Error),
     #[error(transparent)]
     Yaml(#[from] crate::yaml::Error),
-    #[error("{}: document {1} is not a Kubernetes object: it has no `apiVersion` and `kind`", .0.display())]
+    #[error("{file}: document {1} is not a Kubernetes object: it has no `apiVersion` and `kind`", file = .0.display())]
     NotAnObject(PathBuf, usize),
 }
 
@@ -39,7 +39,10 @@ pub fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     files.retain(|file| {
         let hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !hidden && ["yaml", "yml", "json"].iter().any(|known| file.extension().is_some_and(|e| e.eq_ignore_ascii_case(known)))
+        !hidden
+            && ["yaml", "yml", "json"]
+                .iter()
+                .any(|known| file.extension().is_some_and(|e| e.eq_ignore_ascii_case(known)))
     });
     files.sort();
     Ok(files)
@@ -49,14 +52,17 @@ pub fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
 pub fn parse(origin: &Path, text: &str) -> Result<Vec<Value>, Error> {
     let mut objects = vec![];
     for (position, mut document) in crate::yaml::documents::<Value>(origin, text)?.into_iter().enumerate() {
-        let is_list = document["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && document["items"].is_array();
+        let is_list =
+            document["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && document["items"].is_array();
         let items = match if is_list { document["items"].take() } else { document.take() } {
             Value::Array(items) => items,
             object => vec![object],
         };
         for mut item in items {
             // The items of a list from the API itself leave their type to the list.
-            if let (Some(fields), Some(kind)) = (item.as_object_mut(), document["kind"].as_str().filter(|k| *k != "List")) {
+            if let (Some(fields), Some(kind)) =
+                (item.as_object_mut(), document["kind"].as_str().filter(|k| *k != "List"))
+            {
                 fields.entry("apiVersion").or_insert_with(|| document["apiVersion"].clone());
                 fields.entry("kind").or_insert_with(|| kind.strip_suffix("List").into());
             }

@@ -1,0 +1,33 @@
+# Everything uses the release profile and the whole workspace's features, so that wasmtime and kube are built once.
+CARGO_BUILD := cargo build --release --locked --workspace
+DAVIT := target/release/davit
+BUNDLED := status networkpolicy
+EXAMPLES := mirror
+TEST_GUESTS := probe
+BENCH_GUESTS := $(addprefix bench-,$(notdir $(wildcard tests/bench/guests/*)))
+GUEST_BUILD = hack/with-wasm $(DAVIT) build --profile guest --out target/plugins $(addprefix --package ,$(1)) -- --locked
+
+.PHONY: build test demo dist bench lint clean
+
+build:
+	$(CARGO_BUILD)
+	$(call GUEST_BUILD,$(BUNDLED) $(EXAMPLES) $(TEST_GUESTS))
+
+test: build
+	cargo test --release --locked --workspace
+
+demo: build
+	hack/demo
+
+dist: build
+	hack/dist $(BUNDLED) $(EXAMPLES)
+
+bench: build
+	$(call GUEST_BUILD,$(BENCH_GUESTS))
+	tests/bench/run $(ARGS)
+
+lint:
+	hack/lint
+
+clean:
+	rm -rf target dist

@@ -1,0 +1,68 @@
+//! One module for each command.
+
+pub mod build;
+pub mod dev;
+pub mod grant;
+pub mod inspect;
+pub mod rbac;
+pub mod run;
+pub mod status;
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use davit_engine::{Guest, config::Config};
+use tabwriter::TabWriter;
+
+use crate::{environment, folder};
+
+/// The file and module of a plugin, from the path of either.
+async fn open_plugin(path: &Path) -> Result<(Config, Arc<dyn Guest>)> {
+    let config = folder::config_for(path)?;
+    let is_config = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+    let module = if is_config || config.module.is_some() { config.module_path() } else { path.into() };
+    Ok((config, folder::load_module(&environment::sandbox()?, &module).await?))
+}
+
+/// Prints text whose tabs part it into columns.
+fn print_table(text: &str) -> Result<()> {
+    let mut table = TabWriter::new(vec![]).padding(3);
+    table.write_all(text.as_bytes())?;
+    let aligned = String::from_utf8(table.into_inner()?)?;
+    aligned.lines().try_for_each(|line| Ok(writeln!(io::stdout(), "{}", line.trim_end())?))
+}
+
+/// Replaces a file in one step, so that a running host never sees half of it.
+fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let mut builder = tempfile::Builder::new();
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
+        let mut file = builder.tempfile_in(path.parent().unwrap_or(&path))?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(content)?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For clap.
+fn namespace(text: &str) -> Result<String, String> {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let sound = text.len() <= 63
+        && text.starts_with(plain)
+        && text.ends_with(plain)
+        && text.chars().all(|c| plain(c) || c == '-');
+    if sound {
+        Ok(text.into())
+    } else {
+        Err("a namespace has up to 63 lower-case letters, digits and inner dashes".into())
+    }
+}

@@ -1,0 +1,113 @@
+//! Takes keys from the queue and reconciles them.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use davit_contract::{Outcome, Returned, Task};
+use tracing::{debug, warn};
+
+use super::Controller;
+use crate::{
+    call::{Call, Purpose},
+    plugin::count,
+    printable,
+    queue::{Next, Turn},
+};
+
+const REMEMBERED_FAILURES: usize = 16;
+
+pub(super) async fn run(controller: Arc<Controller>) {
+    let (queue, retired) = (&controller.inbox.queue, &controller.code.retired);
+    // However this worker ends, a key that it freed or was woken for may be the next version's to run.
+    let _relay = Relay(&queue.ready);
+    let (mut ready, mut breather) = (controller.inbox.ready.subscribe(), Breather::default());
+    while !retired.is_cancelled() {
+        if !*ready.borrow() {
+            retired.run_until_cancelled(async { _ = ready.wait_for(|ready| *ready).await }).await;
+            continue;
+        }
+        let gate = controller.gate.lock().clone();
+        match queue.pop(controller.workers(), gate.as_ref()) {
+            // Boxed, so that an idle worker is small.
+            Some(turn) => Box::pin(reconcile(&controller, turn, gate.is_some())).await,
+            None => {
+                retired.run_until_cancelled(queue.ready.notified()).await;
+                breather = Breather::default();
+            }
+        }
+        breather.breathe().await;
+    }
+}
+
+struct Relay<'a>(&'a tokio::sync::Notify);
+
+impl Drop for Relay<'_> {
+    fn drop(&mut self) {
+        self.0.notify_one();
+    }
+}
+
+async fn reconcile(controller: &Arc<Controller>, turn: Turn<'_>, is_gate: bool) {
+    let Ok(_slot) = controller.code.slots.acquire().await else { return };
+    if controller.code.retired.is_cancelled() {
+        return;
+    }
+    let (name, key) = (&controller.declared.name, &turn.key);
+    let call = Call::new(controller, key.clone(), Purpose::Reconcile);
+    let outcome = match call.run(Task::Reconcile { controller: name, key }).await {
+        Ok(Returned::Outcome(outcome)) => outcome,
+        Ok(_) => Outcome::Retry("it returned no outcome".into()),
+        Err(trap) => Outcome::Retry(trap),
+    };
+    count(&controller.reconciles);
+    let (next, error) = match &outcome {
+        Outcome::Done => (Next::Nothing, None),
+        Outcome::Again(delay) => (Next::After(Duration::from_millis(*delay)), None),
+        Outcome::Retry(error) => (Next::Retry, Some(call.shown(error))),
+        Outcome::Failed(error) => (Next::Nothing, Some(call.shown(error))),
+    };
+
+    let mut report = controller.report.lock();
+    report.failures.retain(|(failed, _)| failed != key);
+    if is_gate {
+        report.parked = error.clone().filter(|_| matches!(outcome, Outcome::Failed(_)));
+        controller.gate.lock().take_if(|_| error.is_none());
+    }
+    if let Some(error) = error {
+        count(&controller.errors);
+        let account = &controller.code.account;
+        let (plugin, shown_key) = (&account.name, printable(key));
+        // Losing a race for an object is routine, and the retry mends it.
+        if error.contains("the object has been modified") {
+            debug!(plugin, controller = name, key = shown_key, "{error}");
+        } else if account.may_log() {
+            warn!(plugin, controller = name, key = shown_key, "{error}");
+        }
+        if report.failures.len() == REMEMBERED_FAILURES {
+            report.failures.remove(0);
+        }
+        report.failures.push((key.clone(), error));
+    }
+    drop(report);
+    turn.finish(next);
+}
+
+/// Calls that never wait would otherwise keep the thread from other plugins.
+pub(super) struct Breather(Instant);
+
+impl Default for Breather {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Breather {
+    pub async fn breathe(&mut self) {
+        if self.0.elapsed() > Duration::from_millis(1) {
+            tokio::task::yield_now().await;
+            self.0 = Instant::now();
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs the steps in a ConfigMap's `steps`, and logs what each returned.
+
+use std::hint::black_box;
+
+use davit_sdk::{Dynamic, Error, event, log, outside, prelude::*};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{ConfigMap, Settings, kind};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Step {
+    op: String,
+    kind: [String; 3],
+    key: String,
+    body: Value,
+    text: String,
+    namespace: String,
+    labels: String,
+    team: Option<String>,
+    subresource: String,
+    manager: Option<String>,
+    live: bool,
+    /// A JSON pointer to what is logged of an object; its name by default.
+    show: Option<String>,
+}
+
+pub fn run(_: &Settings, script: ConfigMap) -> Result<Action> {
+    let steps: Vec<Step> = serde_json::from_str(&script.data["steps"])?;
+    let failure = |error: Error| json!({"cause": error.cause(), "message": error.to_string()});
+    let results: Value = steps.iter().map(|step| step.run(&script).unwrap_or_else(failure)).collect();
+    log::info(format!("{} gave {results} .", script.metadata.name));
+    Ok(Done)
+}
+
+impl Step {
+    fn run(&self, script: &ConfigMap) -> Result<Value, Error> {
+        let mut api =
+            Api::dynamic(kind(&self.kind)).within(&self.namespace).labels(&self.labels).subresource(&self.subresource);
+        api = self.manager.iter().fold(api, |api, manager| api.manager(manager));
+        api = self.team.iter().fold(api, |api, team| api.indexed(&self.kind[2], team));
+        api = if self.live { api.live() } else { api };
+        let show = |object: Dynamic| {
+            object.pointer(self.show.as_deref().unwrap_or("/metadata/name")).cloned().unwrap_or_default()
+        };
+        let (key, body) = (self.key.as_str(), Dynamic(self.body.clone()));
+        Ok(match self.op.as_str() {
+            "get" => api.get(key)?.map(show).into(),
+            "list" => api.list()?.into_iter().map(show).collect(),
+            "count" => api.items().try_fold(0, |count, item| item.map(|_| count + 1))?.into(),
+            "apply" => show(api.apply(&body)?),
+            "create" => show(api.create(&body)?),
+            "rewrite" => api.get(key)?.map(|object| api.update(&object)).transpose()?.map(show).into(),
+            "patch" => show(api.merge_patch(key, &body)?),
+            "json-patch" => show(api.json_patch(key, &body)?),
+            "delete" => api.delete_with(key, &body.as_object().cloned().unwrap_or_default())?.into(),
+            "discover" => davit_sdk::discover(&self.text)?.into_iter().map(|served| served.kind.plural).collect(),
+            "watch" => davit_sdk::watch_metadata(&kind(&self.kind), &script.key())?.into(),
+            "event" => event::warning(script, "Probed", &self.text).into(),
+            "secret" => outside::secret(&self.text)?
+                .map(|value| format!("{} bytes: {}", value.len(), String::from_utf8_lossy(&value)))
+                .into(),
+            "http" => outside::Request::new("GET", &self.text).send()?.status.into(),
+            "resolve" => outside::resolve(&self.text)?.iter().any(|address| address.is_loopback()).into(),
+            "log" => log::info(&self.text).into(),
+            "spin" => loop {
+                black_box(());
+            },
+            "grow" => black_box(vec![1_u8; 100 << 20]).len().into(),
+            _ => panic!("{}", self.text),
+        })
+    }
+}
