@@ -1,7 +1,7 @@
 //! Pods as a cluster of Deployments has them.
 //!
-//! Each is created from its ReplicaSet's template in the controller manager's name, and given a status in the kubelet's,
-//! so defaults, token volumes and managedFields are the API server's own. Most ReplicaSets have a few Pods.
+//! Each is created from its ReplicaSet's template in the controller manager's name, and given a status in the
+//! kubelet's, so defaults, token volumes and managedFields are the API server's own. Most ReplicaSets have a few Pods.
 
 use anyhow::Result;
 use http::Method;
@@ -154,12 +154,19 @@ fn status(pod: &Value, node: usize, random: &mut Seeded) -> Value {
         let container_status = |container: &Value| {
             let (image, id) = (text(&container["image"]), format!("containerd://{}", random.hex(64)));
             let repository = image.rsplit_once(':').map_or(image, |(repository, _)| repository);
-            let ended = json!({"exitCode": 0, "reason": "Completed", "startedAt": scheduled, "finishedAt": started, "containerID": id});
+            let state = if running {
+                json!({"running": {"startedAt": started}})
+            } else {
+                json!({"terminated": {
+                    "exitCode": 0, "reason": "Completed", "startedAt": scheduled, "finishedAt": started,
+                    "containerID": id,
+                }})
+            };
+            let restarts = if random.percent(10) { random.below(20) } else { 0 };
             json!({
                 "name": container["name"], "image": image, "containerID": id,
                 "imageID": format!("{repository}@sha256:{}", Seeded::new(image, 0).hex(64)),
-                "ready": true, "started": running, "restartCount": if random.percent(10) { random.below(20) } else { 0 },
-                "state": if running { json!({"running": {"startedAt": started}}) } else { json!({"terminated": ended}) },
+                "ready": true, "started": running, "restartCount": restarts, "state": state,
             })
         };
         status[statuses] = containers.iter().map(container_status).collect();

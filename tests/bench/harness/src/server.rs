@@ -40,7 +40,7 @@ impl Server {
         Ok(self.cluster.admin().send(Method::POST, path, "application/json", Some(object)).await?)
     }
 
-    /// A kubeconfig for a new ServiceAccount with these RBAC rules. Like Davit's, it is subject to Priority and Fairness.
+    /// A kubeconfig for a new ServiceAccount with these RBAC rules. Priority and Fairness treats it as Davit's.
     pub fn kubeconfig(&self, name: &str, rules: Value) -> Result<String> {
         let (rbac, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": name}));
         self.cluster.apply(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
