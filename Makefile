@@ -27,7 +27,7 @@ bench: build
 	tests/bench/run $(ARGS)
 
 lint:
-	hack/lint
+	hack/lint $(BUNDLED) $(EXAMPLES) $(TEST_GUESTS) $(BENCH_GUESTS)
 
 clean:
 	rm -rf target dist

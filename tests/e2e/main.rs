@@ -1,4 +1,15 @@
 //! Compiled plugins in the `davit` binary, on a real API server.
 
+mod commands;
+mod containment;
+mod controllers;
+mod grants;
+mod mirror;
 mod networkpolicy;
+mod outside;
+mod probe;
+mod reads;
+mod recovery;
+mod reload;
 mod status;
+mod writes;

@@ -68,7 +68,12 @@ impl Selector {
 
     /// Whether everything that `other` selects is plainly selected by this one too.
     pub fn includes(&self, other: &Self) -> bool {
-        self.0.iter().all(|requirement| other.0.contains(requirement))
+        let implies = |narrow: &Requirement, wide: &Requirement| match (narrow.operator, wide.operator) {
+            (Operator::In, Operator::Exists) => true,
+            (Operator::In, Operator::In) => narrow.values.iter().all(|value| wide.values.contains(value)),
+            _ => narrow == wide,
+        };
+        self.0.iter().all(|wide| other.0.iter().any(|narrow| narrow.key == wide.key && implies(narrow, wide)))
     }
 
     /// What both select.

@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -36,10 +37,8 @@ pub struct Options {
 
 /// A running control plane. Dropping it ends the programs and removes their data.
 pub struct ControlPlane {
-    // Fields drop in this order: the folder must outlive the programs.
-    controllers: Option<Process>,
-    server: Option<Process>,
-    etcd: Process,
+    /// The latest started is last. Declared first, so that the folder outlives them.
+    processes: Mutex<Vec<Process>>,
     dir: TempDir,
     server_file: PathBuf,
     server_arguments: Vec<String>,
@@ -84,10 +83,8 @@ impl ControlPlane {
             server_arguments.extend(words("--audit-policy-file=audit.json --audit-log-path=audit.log"));
         }
 
-        let mut plane = Self {
-            controllers: None,
-            server: None,
-            etcd: Process::spawn(PROGRAMS[0], &etcd, dir.path(), &etcd_arguments)?,
+        let plane = Self {
+            processes: Mutex::new(vec![Process::spawn(PROGRAMS[0], &etcd, dir.path(), &etcd_arguments)?]),
             admin: Admin::new(&url, &credentials.authority, &credentials.admin_token)?,
             dir,
             server_file,
@@ -100,27 +97,24 @@ impl ControlPlane {
             "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false --kube-api-qps=500 --kube-api-burst=500 \
              --controllers=garbagecollector,namespace,serviceaccount,clusterrole-aggregation",
         );
-        plane.controllers = Some(Process::spawn(PROGRAMS[2], &controllers, plane.dir.path(), &arguments)?);
+        plane.processes.lock().push(Process::spawn(PROGRAMS[2], &controllers, plane.dir(), &arguments)?);
         plane.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
         Ok(plane)
     }
 
     /// Kills the API server and starts it again on the same port and data.
-    pub async fn restart_server(&mut self) -> Result<(), Error> {
-        self.server = None;
-        self.server = Some(Process::spawn(PROGRAMS[1], &self.server_file, self.dir.path(), &self.server_arguments)?);
+    pub async fn restart_server(&self) -> Result<(), Error> {
+        self.processes.lock().retain(|process| process.program != PROGRAMS[1]);
+        let server = Process::spawn(PROGRAMS[1], &self.server_file, self.dir(), &self.server_arguments)?;
+        self.processes.lock().push(server);
         self.wait_for("/readyz").await
     }
 
-    async fn wait_for(&mut self, path: &str) -> Result<(), Error> {
+    async fn wait_for(&self, path: &str) -> Result<(), Error> {
         let deadline = Instant::now() + START_LIMIT;
         while self.admin.get(path).await.is_err() {
-            for process in [Some(&mut self.etcd), self.server.as_mut(), self.controllers.as_mut()].into_iter().flatten()
-            {
-                process.check_alive()?;
-            }
-            if Instant::now() > deadline {
-                let last = self.controllers.as_ref().or(self.server.as_ref()).unwrap_or(&self.etcd);
+            self.processes.lock().iter_mut().try_for_each(Process::check_alive)?;
+            if let Some(last) = self.processes.lock().last().filter(|_| Instant::now() > deadline) {
                 return Err(last.failure(format!("was not ready in {} s", START_LIMIT.as_secs())));
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
@@ -155,7 +149,7 @@ impl ControlPlane {
 
     /// The API server's process ID.
     pub fn server_id(&self) -> Option<u32> {
-        self.server.as_ref().map(Process::id)
+        self.processes.lock().iter().find(|process| process.program == PROGRAMS[1]).map(Process::id)
     }
 }
 

@@ -9,12 +9,16 @@ use std::{
     process::{Child, Command, Stdio},
     sync::mpsc,
     thread,
+    time::Duration,
 };
+
+use tokio::time::timeout;
 
 use crate::Error;
 
 pub(crate) const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kube-controller-manager"];
 const PACKAGES: [&str; 3] = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"];
+const INSTALL_LIMIT: Duration = Duration::from_secs(900);
 
 /// Finds a program in `KUBEBUILDER_ASSETS`, on `PATH`, or in `fetched`.
 pub(crate) fn find(program: &'static str, fetched: Option<&Path>) -> Result<PathBuf, Error> {
@@ -26,21 +30,30 @@ pub(crate) fn find(program: &'static str, fetched: Option<&Path>) -> Result<Path
 
 /// Installs the programs into `dir`, if one is missing and micromamba is there to do it.
 pub(crate) async fn fetch(dir: &Path) -> Result<(), Error> {
-    if PROGRAMS.iter().all(|program| find(program, Some(dir)).is_ok()) {
+    let is_installed = |dir| PROGRAMS.iter().all(|program| find(program, dir).is_ok());
+    let (false, Ok(micromamba)) = (is_installed(None), find("micromamba", None)) else { return Ok(()) };
+    // Another process may be installing them now, and a program that it has half written must not be found.
+    fs::create_dir_all(dir.parent().unwrap_or(dir))?;
+    let lock = File::create(dir.with_extension("lock"))?;
+    let _lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await.map_err(io::Error::other)??;
+    if is_installed(Some(dir)) {
         return Ok(());
     }
-    let Ok(micromamba) = find("micromamba", None) else { return Ok(()) };
     eprintln!("Installing the control plane into {}", dir.display());
+    _ = fs::remove_dir_all(dir);
     let mut command = tokio::process::Command::new(micromamba);
     command.args(["create", "-y", "-q", "--override-channels", "-c", "conda-forge", "-p"]).arg(dir).args(PACKAGES);
-    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await?;
-    let log = String::from_utf8_lossy(&output.stderr).into_owned();
-    output.status.success().then_some(()).ok_or(Error::Start { program: "micromamba", what: "failed".into(), log })
+    let (what, log) = match timeout(INSTALL_LIMIT, command.stdin(Stdio::null()).kill_on_drop(true).output()).await {
+        Ok(Ok(output)) if output.status.success() => return Ok(()),
+        Ok(output) => ("failed", String::from_utf8_lossy(&output?.stderr).into_owned()),
+        Err(_) => ("did not finish in 15 minutes", String::new()),
+    };
+    Err(Error::Start { program: "micromamba", what: what.into(), log })
 }
 
 /// A child that is killed when this is dropped and, on Linux, when this process dies.
 pub(crate) struct Process {
-    program: &'static str,
+    pub program: &'static str,
     child: Child,
     log: PathBuf,
     _parent: mpsc::Sender<()>,

@@ -57,13 +57,19 @@ impl Step {
             "delete" => api.delete_with(key, &body.as_object().cloned().unwrap_or_default())?.into(),
             "discover" => davit_sdk::discover(&self.text)?.into_iter().map(|served| served.kind.plural).collect(),
             "watch" => davit_sdk::watch_metadata(&kind(&self.kind), &script.key())?.into(),
-            "event" => event::warning(script, "Probed", &self.text).into(),
+            "event" => {
+                event::warning(script, "Probed", &self.text);
+                Value::Null
+            }
             "secret" => outside::secret(&self.text)?
                 .map(|value| format!("{} bytes: {}", value.len(), String::from_utf8_lossy(&value)))
                 .into(),
             "http" => outside::Request::new("GET", &self.text).send()?.status.into(),
             "resolve" => outside::resolve(&self.text)?.iter().any(|address| address.is_loopback()).into(),
-            "log" => log::info(&self.text).into(),
+            "log" => {
+                log::info(&self.text);
+                Value::Null
+            }
             "spin" => loop {
                 black_box(());
             },
