@@ -41,6 +41,23 @@ impl<S> Plugin<S> {
         self
     }
 
+    /// Adds the controllers of `other`, and all that it asks for. Of two limits, the higher counts.
+    pub fn include(mut self, other: Self) -> Self {
+        let Description { controllers, rights, http, dns, finalizers, field_managers, limits } = other.declared;
+        self.controllers.extend(other.controllers);
+        let own = &mut self.declared;
+        own.controllers.extend(controllers);
+        own.rights.extend(rights);
+        own.http.extend(http);
+        own.dns.extend(dns);
+        own.finalizers.extend(finalizers);
+        own.field_managers.extend(field_managers);
+        own.limits.memory = own.limits.memory.max(limits.memory);
+        own.limits.cpu = own.limits.cpu.max(limits.cpu);
+        own.limits.timeout = own.limits.timeout.max(limits.timeout);
+        self
+    }
+
     /// Asks for a right.
     pub fn right(mut self, right: Right) -> Self {
         self.declared.rights.push(right.0);
