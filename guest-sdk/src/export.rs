@@ -3,7 +3,7 @@
 use std::{any::Any, cell::OnceCell};
 
 use anyhow::{Context, Result};
-pub use davit_contract::{About, Description, Outcome, bindings};
+pub use davit_contract::{About, Description, Native, Outcome, bindings};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -12,16 +12,22 @@ use crate::{Action, Controller, Plugin, host::runtime, runtime::milliseconds, se
 /// Makes this crate a plugin. The argument is a `fn(&Settings) -> Result<Plugin<Settings>>`, where `Settings` derives
 /// `Deserialize` and `JsonSchema`. The function must depend on nothing but the settings; an error from it tells the
 /// admin what is wrong with them.
+///
+/// Outside WebAssembly it defines the constant `PLUGIN`, which tests give to `davit_sim`.
 #[macro_export]
 macro_rules! plugin {
     ($describe:path) => {
+        /// This plugin, for `davit_sim`.
+        #[cfg(not(target_arch = "wasm32"))]
+        pub const PLUGIN: $crate::export::Native = $crate::export::Native {
+            name: env!("CARGO_PKG_NAME"),
+            run: |task, host| $crate::export::Exports::new($describe).run(env!("CARGO_PKG_VERSION"), task, host),
+        };
+
+        #[cfg(target_arch = "wasm32")]
         const _: () = {
             use $crate::export::{About, Description, Exports, Outcome, bindings};
 
-            // A native build exports nothing, and would take the whole plugin for dead code.
-            let _ = $describe;
-
-            #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
             struct Component;
 
             impl bindings::exports::davit::controller::plugin::Guest for Component {
@@ -46,8 +52,7 @@ macro_rules! plugin {
                 }
             }
 
-            #[cfg(target_arch = "wasm32")]
-    bindings::export!(Component with_types_in bindings);
+            bindings::export!(Component with_types_in bindings);
         };
     };
 }
@@ -63,9 +68,28 @@ pub struct Exports<S>(fn(&S) -> Result<Plugin<S>>);
 
 impl<S: DeserializeOwned + JsonSchema + 'static> Exports<S> {
     pub fn new(describe: fn(&S) -> Result<Plugin<S>>) -> Self {
-        static HOOK: std::sync::Once = std::sync::Once::new();
-        HOOK.call_once(|| std::panic::set_hook(Box::new(|panic| runtime::last_words(&panic.to_string()))));
+        #[cfg(target_arch = "wasm32")]
+        {
+            static HOOK: std::sync::Once = std::sync::Once::new();
+            HOOK.call_once(|| std::panic::set_hook(Box::new(|panic| runtime::last_words(&panic.to_string()))));
+        }
         Self(describe)
+    }
+
+    /// Does a task on this thread, with `host` behind the imports.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn run(&self, version: &str, task: davit_contract::Task, host: davit_contract::Asker) -> davit_contract::Returned {
+        use davit_contract::{Returned, Task};
+        crate::host::connect(host);
+        match task {
+            Task::Identify => Returned::About(self.identify(version)),
+            Task::Describe { settings } => Returned::Description(self.describe(settings)),
+            Task::Reconcile { controller, key } => Returned::Outcome(self.reconcile(controller, key.into())),
+            Task::MapKeys { controller, watch, object } => Returned::Strings(self.map_keys(controller, watch, object)),
+            Task::IndexValues { controller, index, object } => {
+                Returned::Strings(self.index_values(controller, index, object))
+            }
+        }
     }
 
     pub fn identify(&self, version: &str) -> About {

@@ -1,7 +1,7 @@
 //! The contract's functions as values, so that one piece of code can check, record or forward any of them.
 
 use crate::{
-    About, Description, Event, HttpRequest, HttpResponse, Kind, Level, Operation, Outcome, Page, Query, Read, Served,
+    About, Description, Error, Event, HttpRequest, HttpResponse, Kind, Level, Operation, Outcome, Page, Query, Read, Served,
     Target,
 };
 
@@ -45,6 +45,16 @@ pub enum Ask {
     Secret(String),
     Http(HttpRequest),
     Resolve(String),
+}
+
+/// The host, as a plugin that is compiled into a test sees it.
+pub type Asker = Box<dyn FnMut(Ask) -> Result<Answer, Error>>;
+
+/// A plugin that is compiled into a test. Each call of `run` needs a thread of its own.
+#[derive(Clone, Copy)]
+pub struct Native {
+    pub name: &'static str,
+    pub run: fn(Task, Asker) -> Returned,
 }
 
 /// The arguments of `cluster.write`.

@@ -14,7 +14,7 @@ pub use bindings::davit::controller::{
     runtime::Level,
     types::{Cause, Error, Kind},
 };
-pub use call::{Answer, Ask, Returned, Task, Write};
+pub use call::{Answer, Ask, Asker, Native, Returned, Task, Write};
 pub use selector::Selector;
 
 /// The WIT package, with the version that this crate was generated from.

@@ -14,6 +14,7 @@ use crate::{
     Cluster, Guest, Outside,
     cache::{Caches, Health},
     config::Config,
+    controller::Controller,
     discovery::{Discovery, is_segment},
     plugin::Plugin,
     queue::Queue,
@@ -22,7 +23,7 @@ use crate::{
 
 /// Runs plugins against one cluster.
 pub struct Engine {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     plugins: Mutex<BTreeMap<String, Arc<Plugin>>>,
 }
 
@@ -43,6 +44,8 @@ pub(crate) struct Shared {
     pub tasks: TaskTracker,
     /// Stops calls that are still running.
     pub abort: CancellationToken,
+    /// See [`Stepped`](crate::Stepped).
+    pub stepped: bool,
     queues: Mutex<HashMap<(String, String), Weak<Queue>>>,
 }
 
@@ -61,10 +64,14 @@ pub fn check_plugin_name(name: &str) -> Result<(), String> {
 impl Engine {
     /// Plugins will act as ServiceAccounts of `namespace`.
     pub fn new(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, namespace: &str) -> Self {
+        Self::build(cluster, outside, namespace, false)
+    }
+
+    pub(crate) fn build(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, namespace: &str, stepped: bool) -> Self {
         let (discovery, tasks) = (Arc::new(Discovery::new(cluster.clone())), TaskTracker::new());
         let caches = Caches::new(cluster.clone(), discovery.clone(), tasks.clone());
         let (abort, queues) = Default::default();
-        let shared = Shared { cluster, outside, discovery, caches, namespace: namespace.into(), tasks, abort, queues };
+        let shared = Shared { cluster, outside, discovery, caches, namespace: namespace.into(), tasks, abort, stepped, queues };
         Self { shared: Arc::new(shared), plugins: Mutex::default() }
     }
 
@@ -126,6 +133,10 @@ impl Engine {
         }
     }
 
+    pub(crate) fn controllers(&self) -> Vec<Arc<Controller>> {
+        self.plugins.lock().values().flat_map(|plugin| plugin.controllers()).collect()
+    }
+
     fn plugin(&self, name: &str) -> Arc<Plugin> {
         self.plugins.lock().entry(name.into()).or_insert_with(|| Plugin::new(name, self.shared.clone())).clone()
     }
@@ -138,7 +149,7 @@ impl Shared {
         queues.retain(|_, queue| queue.strong_count() > 0);
         let slot = queues.entry((plugin.into(), controller.into())).or_default();
         slot.upgrade().unwrap_or_else(|| {
-            let queue = Arc::default();
+            let queue = Arc::new(if self.stepped { Queue::unpaced() } else { Queue::default() });
             *slot = Arc::downgrade(&queue);
             queue
         })

@@ -9,6 +9,7 @@ mod cluster;
 pub mod config;
 mod controller;
 mod description;
+pub mod diff;
 mod discovery;
 mod engine;
 mod fields;
@@ -24,6 +25,7 @@ mod rate;
 mod redact;
 mod scan;
 pub mod status;
+mod stepped;
 pub mod yaml;
 
 pub use cluster::{Body, Cluster, Request, Verb, error_from_reply};
@@ -31,7 +33,8 @@ pub use description::{describe, identify};
 pub use engine::{Engine, Update, account_name, check_plugin_name};
 pub use guest::{Guest, Host, Trap};
 pub use outside::Outside;
-pub use redact::printable;
+pub use redact::{REDACTED, printable};
+pub use stepped::{Run, Stepped};
 
 /// `namespace/name`, `name`, or whatever a controller gives meaning to.
 pub(crate) type Key = std::sync::Arc<str>;

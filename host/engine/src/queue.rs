@@ -47,6 +47,7 @@ pub(crate) struct Queue {
     pub ready: Notify,
     /// The first timer has changed.
     pub rescheduled: Notify,
+    unpaced: bool,
 }
 
 #[derive(Default)]
@@ -101,6 +102,11 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Queue {
+    /// A queue that lets a key run as often as it likes.
+    pub fn unpaced() -> Self {
+        Self { unpaced: true, ..Self::default() }
+    }
+
     pub fn push(&self, key: Key, priority: Priority) {
         let mut inner = self.inner.lock();
         match inner.slots.get_mut(&key).map(|slot| &mut slot.state) {
@@ -165,7 +171,7 @@ impl Queue {
     fn admit(&self, inner: &mut Inner, key: Key, priority: Priority) {
         let now = Instant::now();
         let wait = KEY_RATE.wait(inner.debts.get(&key).copied().unwrap_or_default(), now);
-        if !wait.is_zero() {
+        if !wait.is_zero() && !self.unpaced {
             return self.schedule(inner, key, State::Slowed, now + wait);
         }
         inner.tickets += 1;

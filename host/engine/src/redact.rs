@@ -8,7 +8,7 @@ use serde_json::Value;
 /// Shorter values would blank out ordinary words.
 const SHORTEST_SECRET: usize = 6;
 const LONGEST_TEXT: usize = 4096;
-pub(crate) const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 
 /// Values that must not be printed.
 #[derive(Default)]

@@ -7,6 +7,7 @@ use std::{
 
 use davit_contract::Kind;
 use parking_lot::RwLock;
+use tokio::sync::Notify;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::{Spec, Store, Subscriber, watcher::Watcher};
@@ -19,6 +20,8 @@ pub(crate) struct Caches {
     discovery: Arc<Discovery>,
     tasks: TaskTracker,
     stores: Arc<RwLock<ByPlural>>,
+    /// Cuts short the wait of watches that have failed.
+    pub retry: Arc<Notify>,
 }
 
 /// Dropping the last reference ends the watch and frees its objects.
@@ -35,7 +38,7 @@ pub(crate) struct Subscription {
 
 impl Caches {
     pub fn new(cluster: Arc<dyn Cluster>, discovery: Arc<Discovery>, tasks: TaskTracker) -> Self {
-        Self { cluster, discovery, tasks, stores: Arc::default() }
+        Self { cluster, discovery, tasks, stores: Arc::default(), retry: Arc::default() }
     }
 
     pub fn subscribe(&self, spec: Spec, subscriber: Arc<dyn Subscriber>) -> Subscription {
@@ -47,7 +50,7 @@ impl Caches {
             shared.unwrap_or_else(|| {
                 let store = Arc::new(Store::new(spec));
                 let watcher = Watcher::new(store.clone(), self.cluster.clone(), self.discovery.clone());
-                let _watcher = AbortOnDropHandle::new(self.tasks.spawn(watcher.run()));
+                let _watcher = AbortOnDropHandle::new(self.tasks.spawn(watcher.run(self.retry.clone())));
                 let running = Arc::new(Running { store: store.clone(), stores: self.stores.clone(), _watcher });
                 siblings.push((store, Arc::downgrade(&running)));
                 running

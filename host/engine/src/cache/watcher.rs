@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use davit_contract::{Cause, Error, Kind};
 use futures::TryStreamExt;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep, sleep_until, timeout},
+};
 use tracing::{info, warn};
 
 use super::{
@@ -60,7 +63,7 @@ impl Watcher {
         }
     }
 
-    pub async fn run(mut self) {
+    pub async fn run(mut self, retry: Arc<Notify>) {
         loop {
             let started = Instant::now();
             let result = self.follow().await;
@@ -75,7 +78,7 @@ impl Watcher {
                 wait =
                     wait.max(backoff(FIRST_RETRY, LONGEST_RETRY, self.failures).mul_f64(0.5 + fastrand::f64() / 2.0));
             }
-            sleep(wait).await;
+            _ = timeout(wait, retry.notified()).await;
         }
     }
 

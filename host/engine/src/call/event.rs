@@ -50,7 +50,7 @@ impl Call {
             let series = events.series(id);
             series.count = series.count.saturating_add(1);
             let (known_as, count, may_repeat) = (series.name.clone(), series.count, REPEATS.allow(&mut series.debt));
-            if !may_repeat || !ALL_EVENTS.allow(&mut events.debt) {
+            if !(account.shared.stepped || may_repeat && ALL_EVENTS.allow(&mut events.debt)) {
                 return Ok(());
             }
             (known_as, count)

@@ -80,13 +80,21 @@ impl Controller {
         let (tasks, code) = (&self.code.account.shared.tasks, &self.code);
         tasks.spawn(code.retired.clone().run_until_cancelled_owned(timers::run(self.clone())));
         tasks.spawn(code.retired.clone().run_until_cancelled_owned(mapper::run(self.clone())));
-        for _ in 0..self.workers() {
+        for _ in 0..if code.account.shared.stepped { 0 } else { self.workers() } {
             tasks.spawn(code.aborted.clone().run_until_cancelled_owned(worker::run(self.clone())));
         }
     }
 
     fn workers(&self) -> usize {
         self.declared.workers.map_or(usize::MAX, |workers| workers as usize).min(self.code.limits.concurrency)
+    }
+
+    /// Queues a key or, with `None`, all keys.
+    pub fn enqueue(&self, key: Option<&str>) {
+        match key {
+            Some(key) => self.inbox.queue.push(key.into(), Priority::Change),
+            None => self.inbox.queue_all(Priority::Background),
+        }
     }
 
     fn push_constants(&self, priority: Priority) {

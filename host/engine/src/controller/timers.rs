@@ -7,7 +7,6 @@ use tokio::time::{sleep, sleep_until};
 use tracing::warn;
 
 use super::Controller;
-use crate::queue::Priority;
 
 pub(super) async fn run(controller: Arc<Controller>) {
     let (inbox, declared) = (&controller.inbox, &controller.declared);
@@ -34,16 +33,13 @@ pub(super) async fn run(controller: Arc<Controller>) {
             logged = reason;
         }
     };
-    let keys = declared.periodic_keys.iter().map(|(key, period)| (Some(key), *period));
+    let keys = declared.periodic_keys.iter().map(|(key, period)| (Some(&**key), *period));
     let periodic = keys.chain(declared.resync.map(|period| (None, period))).map(async |(key, period)| {
         loop {
             sleep(Duration::from_millis(period)).await;
-            match key {
-                Some(key) => inbox.queue.push(key.as_str().into(), Priority::Change),
-                None => inbox.queue_all(Priority::Background),
-            }
+            controller.enqueue(key);
         }
     });
-    let periodic: Vec<_> = periodic.collect();
+    let periodic: Vec<_> = periodic.filter(|_| !controller.code.account.shared.stepped).collect();
     tokio::join!(delayed, parking, join_all(periodic));
 }

@@ -10,6 +10,7 @@ use tracing::{debug, warn};
 
 use super::Controller;
 use crate::{
+    Key,
     call::{Call, Purpose},
     plugin::count,
     printable,
@@ -31,7 +32,7 @@ pub(super) async fn run(controller: Arc<Controller>) {
         let gate = controller.gate.lock().clone();
         match queue.pop(controller.workers(), gate.as_ref()) {
             // Boxed, so that an idle worker is small.
-            Some(turn) => Box::pin(reconcile(&controller, turn, gate.is_some())).await,
+            Some(turn) => Box::pin(take_turn(&controller, turn, gate.is_some())).await,
             None => {
                 retired.run_until_cancelled(queue.ready.notified()).await;
                 breather = Breather::default();
@@ -49,24 +50,46 @@ impl Drop for Relay<'_> {
     }
 }
 
-async fn reconcile(controller: &Arc<Controller>, turn: Turn<'_>, is_gate: bool) {
+async fn take_turn(controller: &Arc<Controller>, turn: Turn<'_>, is_gate: bool) {
     let Ok(_slot) = controller.code.slots.acquire().await else { return };
     if controller.code.retired.is_cancelled() {
         return;
     }
-    let (name, key) = (&controller.declared.name, &turn.key);
+    let next = match reconcile(controller, &turn.key, is_gate).await {
+        Outcome::Done | Outcome::Failed(_) => Next::Nothing,
+        Outcome::Again(delay) => Next::After(Duration::from_millis(delay)),
+        Outcome::Retry(_) => Next::Retry,
+    };
+    turn.finish(next);
+}
+
+impl Controller {
+    /// Runs one key, if one may run, and sets no timer for it.
+    pub async fn step(self: &Arc<Self>) -> Option<(Key, Outcome)> {
+        let (gate, ready) = (self.gate.lock().clone(), *self.inbox.ready.borrow());
+        let turn = ready.then(|| self.inbox.queue.pop(1, gate.as_ref()))??;
+        let (key, outcome) = (turn.key.clone(), reconcile(self, &turn.key, gate.is_some()).await);
+        turn.finish(Next::Nothing);
+        Some((key, outcome))
+    }
+}
+
+/// Calls the guest and reports the outcome, whose text is then fit to be printed.
+async fn reconcile(controller: &Arc<Controller>, key: &Key, is_gate: bool) -> Outcome {
+    let name = &controller.declared.name;
     let call = Call::new(controller, key.clone(), Purpose::Reconcile);
-    let outcome = match call.run(Task::Reconcile { controller: name, key }).await {
+    let mut outcome = match call.run(Task::Reconcile { controller: name, key }).await {
         Ok(Returned::Outcome(outcome)) => outcome,
         Ok(_) => Outcome::Retry("it returned no outcome".into()),
         Err(trap) => Outcome::Retry(trap),
     };
     count(&controller.reconciles);
-    let (next, error) = match &outcome {
-        Outcome::Done => (Next::Nothing, None),
-        Outcome::Again(delay) => (Next::After(Duration::from_millis(*delay)), None),
-        Outcome::Retry(error) => (Next::Retry, Some(call.shown(error))),
-        Outcome::Failed(error) => (Next::Nothing, Some(call.shown(error))),
+    let error = match &mut outcome {
+        Outcome::Done | Outcome::Again(_) => None,
+        Outcome::Retry(error) | Outcome::Failed(error) => {
+            *error = call.shown(error);
+            Some(error.clone())
+        }
     };
 
     let mut report = controller.report.lock();
@@ -90,8 +113,7 @@ async fn reconcile(controller: &Arc<Controller>, turn: Turn<'_>, is_gate: bool) 
         }
         report.failures.push((key.clone(), error));
     }
-    drop(report);
-    turn.finish(next);
+    outcome
 }
 
 /// Calls that never wait would otherwise keep the thread from other plugins.

@@ -14,6 +14,7 @@ pub(crate) use version::{Code, Version};
 use crate::{
     Guest, Update, check_plugin_name,
     config::Config,
+    controller::Controller,
     engine::Shared,
     status::{ControllerStatus, PluginStatus, State},
 };
@@ -105,6 +106,11 @@ impl Plugin {
             Ok(candidate) => Some(candidate),
             Err(_) => Candidate::validate(mixed, guest).await.ok(),
         }
+    }
+
+    pub fn controllers(&self) -> Vec<Arc<Controller>> {
+        let life = self.life.lock();
+        life.version.iter().filter(|version| !version.is_aborted()).flat_map(|version| version.controllers.clone()).collect()
     }
 
     pub fn last_good(&self) -> Option<(Arc<Config>, Arc<dyn Guest>)> {

@@ -64,7 +64,7 @@ pub(crate) struct Version {
     pub code: Arc<Code>,
     config: Arc<Config>,
     wants: Wants,
-    controllers: Vec<Arc<Controller>>,
+    pub controllers: Vec<Arc<Controller>>,
 }
 
 impl Version {
