@@ -9,6 +9,11 @@ use crate::{
     host::{cluster, runtime},
 };
 
+/// The name that the plugin is loaded under. One module may run under several. Not for use in `describe`.
+pub fn plugin_name() -> String {
+    runtime::name()
+}
+
 /// Queues keys of one of this plugin's controllers.
 pub fn enqueue(controller: &str, keys: impl IntoIterator<Item = Key>) -> Result<(), Error> {
     Ok(runtime::enqueue(controller, &keys.into_iter().map(String::from).collect::<Vec<_>>())?)

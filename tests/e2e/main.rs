@@ -1,5 +1,6 @@
 //! Compiled plugins in the `davit` binary, on a real API server.
 
+mod bootstrap;
 mod commands;
 mod containment;
 mod controllers;

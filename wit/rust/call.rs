@@ -33,6 +33,7 @@ pub enum Ask {
     Discover(String),
     Emit(Event),
     WatchMetadata(Kind, String),
+    Name,
     Settings,
     Enqueue(String, Vec<String>),
     Log(Level, String, Vec<(String, String)>),

@@ -15,7 +15,6 @@ mod engine;
 mod fields;
 pub mod grant;
 mod guest;
-pub mod manifests;
 mod memo;
 mod noop;
 mod outside;
@@ -26,9 +25,9 @@ mod redact;
 mod scan;
 pub mod status;
 mod stepped;
-pub mod yaml;
 
 pub use cluster::{Body, Cluster, Request, Verb, error_from_reply};
+pub use davit_manifests::{manifests, yaml};
 pub use description::{describe, identify};
 pub use engine::{Engine, Update, account_name, check_plugin_name};
 pub use guest::{Guest, Host, Trap};

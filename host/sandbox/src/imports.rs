@@ -74,6 +74,10 @@ impl cluster::Host for State {
 }
 
 impl runtime::Host for State {
+    async fn name(&mut self) -> Result<String> {
+        Ok(String::from_utf8(self.demand(Ask::Name).await?)?)
+    }
+
     async fn settings(&mut self) -> Result<Vec<u8>> {
         self.demand(Ask::Settings).await
     }

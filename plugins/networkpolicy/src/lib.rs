@@ -2,8 +2,6 @@
 //! class of egress to pods that ask for it with a label.
 
 mod cidr;
-#[cfg(test)]
-mod examples;
 mod kinds;
 mod plan;
 mod policy;
@@ -12,6 +10,8 @@ mod resolver;
 mod rules;
 mod settings;
 mod spec;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 

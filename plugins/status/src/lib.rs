@@ -2,13 +2,13 @@
 //! OpenShift reads to learn whether ingress works, which version runs and whether an upgrade may start.
 
 mod conditions;
-#[cfg(test)]
-mod examples;
 mod kinds;
 mod reconcile;
 mod related;
 mod settings;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 use davit_sdk::prelude::*;

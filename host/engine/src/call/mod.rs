@@ -117,7 +117,7 @@ impl Call {
 
     fn permit(&self, ask: &Ask) -> Result<(), Error> {
         match (self.purpose, ask) {
-            (Purpose::Reconcile, _) | (_, Ask::Settings | Ask::Log(..) | Ask::Now) => Ok(()),
+            (Purpose::Reconcile, _) | (_, Ask::Name | Ask::Settings | Ask::Log(..) | Ask::Now) => Ok(()),
             (Purpose::Map, Ask::Get(..) | Ask::List(..) | Ask::Discover(_) | Ask::MemoGet(_)) => Ok(()),
             (Purpose::Map, _) => Err(Cause::Denied.error("`map-keys` may only read")),
             (Purpose::Index, _) => Err(Cause::Denied.error("`index-values` may use nothing but its arguments")),
@@ -138,6 +138,7 @@ impl Call {
                 Box::pin(account.shared.discovery.group(&group)).await?.into()
             }
             Ask::WatchMetadata(kind, key) => Box::pin(self.watch_metadata(kind, key)).await?.into(),
+            Ask::Name => account.name.as_bytes().to_vec().into(),
             Ask::Settings => code.settings.clone().into(),
             Ask::Enqueue(controller, keys) => {
                 let queue = code.queues.get(&controller);

@@ -50,8 +50,13 @@ pub fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// The objects of one text: several documents, `List`s and arrays. `origin` names it in errors.
 pub fn parse(origin: &Path, text: &str) -> Result<Vec<Value>, Error> {
+    flatten(origin, crate::yaml::documents(origin, text)?)
+}
+
+/// As [`parse`], for documents that have been read already.
+pub fn flatten(origin: &Path, documents: Vec<Value>) -> Result<Vec<Value>, Error> {
     let mut objects = vec![];
-    for (position, mut document) in crate::yaml::documents::<Value>(origin, text)?.into_iter().enumerate() {
+    for (position, mut document) in documents.into_iter().enumerate() {
         let is_list =
             document["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && document["items"].is_array();
         let items = match if is_list { document["items"].take() } else { document.take() } {

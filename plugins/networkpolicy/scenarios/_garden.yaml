@@ -1,0 +1,2 @@
+given:
+  - {apiVersion: v1, kind: Namespace, metadata: {name: garden}}

@@ -1,0 +1,5 @@
+settings:
+  gatewayAPIEnabled: true
+  gatewayAPIControllerEnabled: true
+  marketplaceEnabled: true
+  operatorLifecycleManagerEnabled: true
