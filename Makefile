@@ -6,12 +6,19 @@ EXAMPLES := mirror
 TEST_GUESTS := probe
 BENCH_GUESTS := $(addprefix bench-,$(notdir $(wildcard tests/bench/guests/*)))
 GUEST_BUILD = hack/with-wasm $(DAVIT) build --profile guest --out target/plugins $(addprefix --package ,$(1)) -- --locked
+PYTHON_EXAMPLE := target/plugins/mirror-python.wasm
 
 .PHONY: build test demo dist bench lint clean
 
-build:
+build: $(PYTHON_EXAMPLE)
 	$(CARGO_BUILD)
 	$(call GUEST_BUILD,$(BUNDLED) $(EXAMPLES) $(TEST_GUESTS))
+
+# No two builds of it are alike, and the host takes a while to compile each, so it is made only when a source changes.
+$(PYTHON_EXAMPLE): plugins/examples/mirror-python/mirror.py $(wildcard wit/*.wit) hack/python-tools.txt
+	mkdir -p $(@D)
+	hack/with-python componentize-py --quiet -d wit -w controller componentize -p $(<D) -o $@.part mirror
+	mv $@.part $@
 
 test: build
 	cargo test --release --locked --workspace

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Whether it succeeded, and all that it printed.
-fn run(folder: &Path, line: &str) -> (bool, String) {
+pub fn run(folder: &Path, line: &str) -> (bool, String) {
     let output = davit().current_dir(folder).env("HOME", folder).args(line.split(' ')).output().unwrap();
     (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

@@ -71,10 +71,15 @@ impl<'a> Host<'a> {
 
     /// Starts `davit run`, and waits until it listens.
     pub fn start(&mut self) {
+        self.start_with(&[]);
+    }
+
+    /// As [`start`](Self::start), with more flags.
+    pub fn start_with(&mut self, flags: &[&str]) {
         let log = File::create(self.dir.path().join("log")).unwrap();
         let mut command = davit();
         command.arg("run").arg(self.file("")).arg("--kubeconfig").arg(self.dir.path().join("kubeconfig"));
-        let child = command.args(["--listen", "127.0.0.1:0"]).stderr(log).spawn().unwrap();
+        let child = command.args(["--listen", "127.0.0.1:0"]).args(flags).stderr(log).spawn().unwrap();
         self.running = Some((child, String::new()));
         let address = eventually("the host to listen", || {
             let log = self.log();

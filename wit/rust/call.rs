@@ -25,7 +25,7 @@ pub enum Returned {
 }
 
 /// A call of one of the host's imports.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Ask {
     Get(Target, Read),
     List(Query, Read),
@@ -59,7 +59,7 @@ pub struct Native {
 }
 
 /// The arguments of `cluster.write`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Write {
     pub target: Target,
     pub operation: Operation,
@@ -70,7 +70,7 @@ pub struct Write {
 macro_rules! answers {
     ($($variant:ident($type:ty),)+) => {
         /// What an [`Ask`] returns when it succeeds.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Hash)]
         pub enum Answer {
             $($variant($type),)+
         }

@@ -10,7 +10,7 @@ use davit_outbound::Machine;
 use tokio::net::TcpListener;
 use tracing::info;
 
-use crate::{environment, folder, server};
+use crate::{environment, folder, recording::Recorder, server};
 
 pub const DEFAULT_NAMESPACE: &str = "davit-system";
 /// How long running reconciles get to finish; well within a pod's usual 30 s.
@@ -23,6 +23,7 @@ pub struct Host<'a> {
     pub listener: TcpListener,
     /// On a throw-away cluster, plugins get their rights without asking.
     pub granter: Option<Admin>,
+    pub recorder: Option<Recorder>,
 }
 
 impl Host<'_> {
@@ -36,6 +37,7 @@ impl Host<'_> {
         info!(cluster = %cluster.url(), "connected");
         let engine = Arc::new(Engine::new(Arc::new(cluster), Arc::new(Machine::default()), self.namespace));
         let loader = folder::Loader::new(engine.clone(), environment::sandbox()?, self.folder, self.granter)?;
+        let loader = loader.recording(self.recorder.clone());
         let mut follower = folder::Follower::start(self.folder, loader)?;
         info!(address = %self.listener.local_addr()?, "listening");
         tokio::select! {
@@ -45,6 +47,9 @@ impl Host<'_> {
         }
         follower.stop().await;
         engine.shut_down(GRACE).await;
+        if let Some(recorder) = self.recorder {
+            recorder.finish().await;
+        }
         Ok(())
     }
 }

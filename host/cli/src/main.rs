@@ -5,7 +5,9 @@ mod config_edit;
 mod environment;
 mod folder;
 mod host;
+mod recording;
 mod roles;
+mod sdk;
 mod server;
 
 use std::{io, process::ExitCode};
@@ -25,6 +27,9 @@ enum Command {
     Rbac(rbac::Args),
     Status(status::Args),
     Build(build::Args),
+    New(commands::new::Args),
+    Sdk(commands::sdk::Args),
+    Replay(commands::replay::Args),
 }
 
 impl Command {
@@ -37,6 +42,9 @@ impl Command {
             Self::Rbac(args) => args.run(),
             Self::Status(args) => args.run().await,
             Self::Build(args) => args.run(),
+            Self::New(args) => args.run(),
+            Self::Sdk(args) => args.run(),
+            Self::Replay(args) => args.run().await,
         }
     }
 }

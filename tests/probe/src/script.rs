@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use davit_sdk::{Dynamic, Error, event, log, outside, prelude::*};
+use davit_sdk::{Dynamic, Error, Kind, event, log, outside, prelude::*};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -55,6 +55,10 @@ impl Step {
             "patch" => show(api.merge_patch(key, &body)?),
             "json-patch" => show(api.json_patch(key, &body)?),
             "delete" => api.delete_with(key, &body.as_object().cloned().unwrap_or_default())?.into(),
+            "token" => {
+                let accounts = Api::dynamic(Kind::new("v1", "ServiceAccount", "serviceaccounts")).subresource("token");
+                accounts.post::<Value>(key, &json!({"spec": {}}))?["status"]["token"].is_string().into()
+            }
             "discover" => davit_sdk::discover(&self.text)?.into_iter().map(|served| served.kind.plural).collect(),
             "watch" => davit_sdk::watch_metadata(&kind(&self.kind), &script.key())?.into(),
             "event" => {

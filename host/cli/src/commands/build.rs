@@ -43,6 +43,9 @@ struct Target {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        if crate::sdk::is_stale(Path::new(".")) {
+            eprintln!("note: {} came from another version of Davit; `davit sdk` updates it", crate::sdk::FOLDER);
+        }
         ensure_target()?;
         let mut cargo = Command::new("cargo");
         cargo.args([

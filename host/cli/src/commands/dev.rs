@@ -14,7 +14,7 @@ use tracing::{info, warn};
 use crate::{
     environment, folder,
     host::{DEFAULT_NAMESPACE, Host},
-    server,
+    recording, server,
 };
 
 /// Run a folder's plugins on a throw-away local cluster, with their rights granted for you
@@ -28,6 +28,8 @@ pub struct Args {
     /// Where `davit status` can reach this host [default: 127.0.0.1:9440, or a free port]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    #[command(flatten)]
+    recording: recording::Options,
 }
 
 impl Args {
@@ -45,6 +47,7 @@ impl Args {
             }
             (listener, _) => listener?,
         };
+        let recorder = self.recording.start()?;
 
         let mut stop = std::pin::pin!(environment::termination()?);
         let start = async {
@@ -62,7 +65,7 @@ impl Args {
 
         let (target, granter) =
             (Target { kubeconfig: Some(plane.host_kubeconfig()), context: None }, Some(plane.admin().clone()));
-        Host { folder: &self.dir, target, namespace: DEFAULT_NAMESPACE, listener, granter }.run(stop).await
+        Host { folder: &self.dir, target, namespace: DEFAULT_NAMESPACE, listener, granter, recorder }.run(stop).await
     }
 }
 

@@ -4,8 +4,11 @@ pub mod build;
 pub mod dev;
 pub mod grant;
 pub mod inspect;
+pub mod new;
 pub mod rbac;
+pub mod replay;
 pub mod run;
+pub mod sdk;
 pub mod status;
 
 use std::{

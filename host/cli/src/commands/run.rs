@@ -6,7 +6,7 @@ use davit_cluster::Target;
 use crate::{
     environment, folder,
     host::{DEFAULT_NAMESPACE, Host},
-    server,
+    recording, server,
 };
 
 /// Run the plugins in a folder, following changes to it
@@ -26,6 +26,8 @@ pub struct Args {
     /// The namespace of the plugins' ServiceAccounts
     #[arg(long, value_name = "NS", env = "DAVIT_NAMESPACE", default_value = DEFAULT_NAMESPACE, value_parser = super::namespace)]
     host_namespace: String,
+    #[command(flatten)]
+    recording: recording::Options,
 }
 
 impl Args {
@@ -34,6 +36,9 @@ impl Args {
         folder::scan(&self.dir, &BTreeMap::new())?;
         let (target, listener) =
             (Target { kubeconfig: self.kubeconfig, context: self.context }, server::bind(self.listen).await?);
-        Host { folder: &self.dir, target, namespace: &self.host_namespace, listener, granter: None }.run(stop).await
+        let recorder = self.recording.start()?;
+        Host { folder: &self.dir, target, namespace: &self.host_namespace, listener, granter: None, recorder }
+            .run(stop)
+            .await
     }
 }

@@ -10,13 +10,14 @@ use serde_json::json;
 use tracing::info;
 
 use super::{Found, last_good::LastGood, scan::read_limited};
-use crate::{environment, host::DEFAULT_NAMESPACE, roles};
+use crate::{environment, host::DEFAULT_NAMESPACE, recording::Recorder, roles};
 
 pub struct Loader {
     engine: Arc<Engine>,
     sandbox: Sandbox,
     last_good: LastGood,
     granter: Option<Admin>,
+    recorder: Option<Recorder>,
 }
 
 impl Loader {
@@ -24,7 +25,17 @@ impl Loader {
     pub fn new(engine: Arc<Engine>, sandbox: Sandbox, folder: &Path, granter: Option<Admin>) -> Result<Self> {
         // What was granted for a throw-away cluster must never be fallen back to on a real one.
         let cache = granter.is_none().then(environment::cache_folder);
-        Ok(Self { engine, sandbox, last_good: LastGood::new(cache, folder)?, granter })
+        Ok(Self { engine, sandbox, last_good: LastGood::new(cache, folder)?, granter, recorder: None })
+    }
+
+    /// While recording, each call gets a new instance: what a guest remembered could not be replayed.
+    pub fn recording(self, recorder: Option<Recorder>) -> Self {
+        let sandbox = if recorder.is_some() { self.sandbox.forgetful() } else { self.sandbox };
+        Self { sandbox, recorder, ..self }
+    }
+
+    fn recorded(&self, name: &str, found: &Found, guest: Arc<dyn Guest>) -> Arc<dyn Guest> {
+        self.recorder.iter().fold(guest, |guest, recorder| recorder.wrap(name, &found.module, guest))
     }
 
     pub(super) fn announce(&self, name: &str, found: &Found) {
@@ -39,6 +50,7 @@ impl Loader {
 
     pub(super) async fn load(&self, name: &str, found: Found) {
         let guest = load_module(&self.sandbox, &found.module).await.map_err(|error| format!("{error:#}"));
+        let guest = guest.map(|guest| self.recorded(name, &found, guest));
         let mut config = found.config.clone().map(Arc::unwrap_or_clone);
         if let (Some(admin), Ok(granted), Ok(guest)) = (&self.granter, &mut config, &guest)
             && let Err(error) = grant_all(admin, name, granted, &**guest).await
@@ -52,7 +64,7 @@ impl Loader {
             && let Some((old_config, digest)) = self.last_good.read(name)
             && let Some(old_guest) = self.sandbox.reload(&digest).await
         {
-            self.engine.remember(name, old_config, old_guest);
+            self.engine.remember(name, old_config, self.recorded(name, &found, old_guest));
             self.engine.load(name, Update { config, guest }).await;
         }
         let last_good = self.engine.last_good(name);
