@@ -1,7 +1,7 @@
 # Everything uses the release profile and the whole workspace's features, so that wasmtime and kube are built once.
 CARGO_BUILD := cargo build --release --locked --workspace
 DAVIT := target/release/davit
-BUNDLED := status networkpolicy bootstrap
+BUNDLED := status networkpolicy application bootstrap openshift-legacy
 EXAMPLES := mirror
 TEST_GUESTS := probe
 BENCH_GUESTS := $(addprefix bench-,$(notdir $(wildcard tests/bench/guests/*)))

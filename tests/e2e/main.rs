@@ -1,10 +1,12 @@
 //! Compiled plugins in the `davit` binary, on a real API server.
 
 mod bootstrap;
+mod application;
 mod commands;
 mod containment;
 mod controllers;
 mod grants;
+mod http;
 mod mirror;
 mod networkpolicy;
 mod outside;

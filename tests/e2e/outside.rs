@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use davit_tests::Cluster;
+use davit_tests::{Cluster, becomes};
 use serde_json::json;
 
 use crate::probe::{Probe, SECRETS, causes};
@@ -54,7 +54,12 @@ fn secrets_come_from_files_the_environment_and_secrets_and_stay_out_of_the_log()
         fs::write(probe.host.file("token"), value).unwrap();
         probe.put(SECRETS, "a", json!({"stringData": {"k": value}}));
         let expected = json!(format!("{} bytes: [redacted]", value.len()));
-        assert_eq!([read("file"), read("object")], [expected.clone(), expected]);
+        assert_eq!(read("file"), expected);
+        becomes(|| read("object"), expected);
     }
+    probe.host.proxy.forget();
+    probe.run(vec![json!({"op": "secret", "text": "object"}); 50].into());
+    // One, or two if the value grew old meanwhile.
+    assert!(probe.host.proxy.seen(|seen| seen.path.ends_with("/secrets/a")).len() <= 2);
     assert!(read("env").as_str().unwrap().ends_with(" bytes: [redacted]"));
 }

@@ -24,6 +24,8 @@ pub fn davit() -> Command {
 pub struct Host<'a> {
     pub cluster: &'a Cluster,
     pub proxy: Proxy,
+    /// More of its environment.
+    pub variables: Vec<(&'static str, String)>,
     dir: TempDir,
     running: Option<(Child, String)>,
 }
@@ -34,7 +36,7 @@ impl<'a> Host<'a> {
         let (dir, proxy) = (TempDir::new().unwrap(), Proxy::start(cluster.admin().clone()));
         fs::create_dir(dir.path().join("plugins")).unwrap();
         fs::write(dir.path().join("kubeconfig"), cluster.plane.host_kubeconfig_for(&proxy.url())).unwrap();
-        Self { cluster, proxy, dir, running: None }
+        Self { cluster, proxy, variables: vec![], dir, running: None }
     }
 
     /// A path in the plugin folder.
@@ -79,6 +81,7 @@ impl<'a> Host<'a> {
         let log = File::create(self.dir.path().join("log")).unwrap();
         let mut command = davit();
         command.arg("run").arg(self.file("")).arg("--kubeconfig").arg(self.dir.path().join("kubeconfig"));
+        command.envs(self.variables.iter().cloned());
         let child = command.args(["--listen", "127.0.0.1:0"]).args(flags).stderr(log).spawn().unwrap();
         self.running = Some((child, String::new()));
         let address = eventually("the host to listen", || {

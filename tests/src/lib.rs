@@ -3,8 +3,10 @@
 //! `make test` builds the binary and the plugins first. Everything here blocks, and panics on failure.
 
 mod cluster;
+pub mod github;
 mod host;
 mod proxy;
+pub mod server;
 
 use std::{
     env,

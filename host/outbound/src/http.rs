@@ -11,32 +11,40 @@ use reqwest::{
 };
 use url::{Host, Url};
 
-use crate::address;
+use crate::{
+    address,
+    proxy::{Proxies, Proxy},
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BODY: usize = 16 << 20;
 const MAX_CLIENTS: usize = 64;
 /// These are the host's to set: they could send a request to another site behind the same address, or split it in two.
-const RESERVED_HEADERS: [&str; 6] = ["host", "connection", "content-length", "transfer-encoding", "upgrade", "te"];
+const RESERVED_HEADERS: [&str; 7] =
+    ["host", "connection", "content-length", "transfer-encoding", "upgrade", "te", "proxy-authorization"];
 
 /// What sets one client apart from another. Connections are shared only within one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Trust {
+struct Trust {
     /// PEM, in place of the system's authorities.
-    pub authorities: Option<Vec<u8>>,
+    authorities: Option<Vec<u8>>,
     /// The grant is a wildcard.
-    pub public_only: bool,
+    public_only: bool,
+    proxy: Option<Proxy>,
 }
 
 #[derive(Default)]
-pub(crate) struct Clients(Mutex<HashMap<Trust, Client>>);
+pub(crate) struct Clients {
+    clients: Mutex<HashMap<Trust, Client>>,
+    proxies: Proxies,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("a wildcard grant does not reach private or local addresses; grant the exact origin")]
 struct NotPublic;
 
 impl Clients {
-    pub async fn send(&self, request: HttpRequest, trust: Trust) -> Result<HttpResponse, Error> {
+    pub async fn send(&self, request: HttpRequest, authorities: Option<Vec<u8>>, public_only: bool) -> Result<HttpResponse, Error> {
         let invalid = |what: &str| Cause::Invalid.error(format!("the request has a malformed {what}"));
         let url = Url::parse(&request.url).map_err(|_| invalid("URL"))?;
         let method = Method::from_bytes(request.method.as_bytes()).ok().filter(|method| method != Method::CONNECT);
@@ -46,25 +54,33 @@ impl Clients {
             Some(Host::Ipv6(address)) => Some(address.into()),
             _ => None,
         };
-        if trust.public_only && literal.is_some_and(|literal| !address::is_public(literal)) {
+        if public_only && literal.is_some_and(|literal| !address::is_public(literal)) {
             return Err(Cause::Denied.error(NotPublic.to_string()));
         }
         let origin = url.origin().ascii_serialization();
+        let proxy = self.proxies.to(&url).map_err(|why| Cause::Unavailable.error(why))?;
+        if public_only && proxy.is_some() {
+            // The proxy would resolve the name itself, perhaps to an address other than one judged here.
+            return Err(Cause::Denied.error(format!(
+                "{origin}: a wildcard grant does not reach through a proxy; grant the exact origin, or list the host in NO_PROXY"
+            )));
+        }
+        let route = if proxy.is_some() { " through the proxy" } else { "" };
         let failed = |error: reqwest::Error| {
             // The URL may hold a credential.
             let error = error.without_url();
-            let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
-                .last()
-                .unwrap_or(&error);
+            let cause = root_cause(&error);
             match cause.is::<NotPublic>() {
                 true => Cause::Denied,
                 false if error.is_builder() => Cause::Invalid,
                 false => Cause::Unavailable,
             }
-            .error(format!("{origin}: {cause}"))
+            .error(format!("{origin}{route}: {cause}"))
         };
 
-        let mut builder = self.client(trust).map_err(failed)?.request(method.ok_or_else(|| invalid("method"))?, url);
+        let client = self.client(Trust { authorities, public_only, proxy });
+        let client = client.map_err(|error| Cause::Unavailable.error(format!("{origin}: {error}")))?;
+        let mut builder = client.request(method.ok_or_else(|| invalid("method"))?, url);
         for (name, value) in &request.headers {
             if RESERVED_HEADERS.iter().any(|reserved| name.eq_ignore_ascii_case(reserved)) {
                 return Err(Cause::Invalid.error(format!("the header {name} is set by the host")));
@@ -88,8 +104,8 @@ impl Clients {
         Ok(HttpResponse { status: response.status().as_u16(), headers, body })
     }
 
-    fn client(&self, trust: Trust) -> reqwest::Result<Client> {
-        let mut clients = self.0.lock();
+    fn client(&self, trust: Trust) -> Result<Client, String> {
+        let mut clients = self.clients.lock();
         if let Some(client) = clients.get(&trust) {
             return Ok(client.clone());
         }
@@ -99,7 +115,12 @@ impl Clients {
             Client::builder().no_proxy().redirect(redirect::Policy::none()).retry(reqwest::retry::never());
         builder = builder.user_agent(concat!("davit/", env!("CARGO_PKG_VERSION"))).pool_max_idle_per_host(16);
         if let Some(pem) = &trust.authorities {
-            builder = builder.tls_certs_only(Certificate::from_pem_bundle(pem)?);
+            let found = Certificate::from_pem_bundle(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem));
+            let found = found.ok().filter(|found| !found.is_empty());
+            builder = builder.tls_certs_only(found.ok_or("the grant's `ca` file holds no certificate in PEM")?);
+        }
+        if let Some(proxy) = &trust.proxy {
+            builder = builder.proxy(proxy.for_client().map_err(|error| root_cause(&error).to_string())?);
         }
         if trust.public_only {
             builder = builder.dns_resolver(PublicOnly);
@@ -107,8 +128,13 @@ impl Clients {
         if clients.len() == MAX_CLIENTS {
             clients.clear();
         }
-        Ok(clients.entry(trust).or_insert(builder.build()?).clone())
+        let client = builder.build().map_err(|error| root_cause(&error).to_string())?;
+        Ok(clients.entry(trust).or_insert(client).clone())
     }
+}
+
+fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+    error.source().map_or(error, root_cause)
 }
 
 /// Judges the very addresses that are then dialled, so that a name cannot resolve anew in between.

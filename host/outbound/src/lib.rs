@@ -2,6 +2,7 @@
 
 mod address;
 mod http;
+mod proxy;
 
 use std::{
     net::IpAddr,
@@ -30,7 +31,7 @@ impl Outside for Machine {
             Some(file) => Some(self.read_file(file).await?),
             None => None,
         };
-        self.clients.send(request, http::Trust { authorities, public_only: grant.origin.is_wildcard() }).await
+        self.clients.send(request, authorities, grant.origin.is_wildcard()).await
     }
 
     async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Error> {

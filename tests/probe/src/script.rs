@@ -1,6 +1,6 @@
 //! Runs the steps in a ConfigMap's `steps`, and logs what each returned.
 
-use std::hint::black_box;
+use std::{hint::black_box, time::Duration};
 
 use davit_sdk::{Dynamic, Error, Kind, event, log, outside, prelude::*};
 use serde::Deserialize;
@@ -69,6 +69,17 @@ impl Step {
                 .map(|value| format!("{} bytes: {}", value.len(), String::from_utf8_lossy(&value)))
                 .into(),
             "http" => outside::Request::new("GET", &self.text).send()?.status.into(),
+            "fetch" => {
+                let mut request = outside::Request::new("GET", &self.text);
+                for (name, value) in self.body["headers"].as_object().into_iter().flatten() {
+                    request = request.header(name, value.as_str().unwrap_or_default());
+                }
+                if let Some(timeout) = self.body["timeout"].as_u64() {
+                    request = request.timeout(Duration::from_millis(timeout));
+                }
+                let body = request.send()?.body;
+                if body.len() > 100 { body.len().into() } else { String::from_utf8_lossy(&body).into() }
+            }
             "resolve" => outside::resolve(&self.text)?.iter().any(|address| address.is_loopback()).into(),
             "log" => {
                 log::info(&self.text);

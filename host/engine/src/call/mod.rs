@@ -12,6 +12,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use davit_contract::{Answer, Ask, Cause, Changes, Error, Keys, Kind, Level, Returned, Scope, Task, Watch};
 pub(crate) use event::RecentEvents;
+pub(crate) use outside::RecentSecrets;
 use parking_lot::Mutex;
 use tracing::{debug, error, info, warn};
 

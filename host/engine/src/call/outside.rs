@@ -1,21 +1,34 @@
 //! Secrets, HTTP and DNS, within the grant.
 
+use std::{collections::HashMap, time::Duration};
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use davit_contract::{Cause, Error, HttpRequest, HttpResponse, Kind};
 use serde_json::Value;
+use tokio::{sync::Mutex, time::Instant};
 
 use super::Call;
 use crate::{
     cluster::{Request, Verb},
     config::SecretSource,
     grant::{HttpGrant, Origin},
+    scan::find,
 };
 
 /// The most values that a plugin's log is checked for. Past it, those still in use are learnt again.
 const MAX_REMEMBERED: usize = 4096;
+/// How long a value from a Secret is used without asking the API server again. A watch would need wider rights.
+const SECRET_LIFE: Duration = Duration::from_secs(10);
+const LONGEST_TOKEN_REPLY: usize = 64 << 10;
+
+/// Values from Secrets by namespace, name and key, with the time they were read.
+#[derive(Default)]
+pub(crate) struct RecentSecrets(Mutex<HashMap<[String; 3], Dated>>);
+
+type Dated = (Instant, Vec<u8>);
 
 impl Call {
-    /// Read anew each time, so that a rotated value takes effect at once.
+    /// A file is read anew each time, so that a rotated value takes effect at once.
     pub(super) async fn secret(&self, name: &str) -> Result<Vec<u8>, Error> {
         let (shared, config) = (&self.account().shared, self.account().config());
         let source = config.secrets.get(name);
@@ -33,16 +46,29 @@ impl Call {
                 shared.outside.variable(variable).ok_or_else(|| unreadable(format!("{variable} is not set")))?
             }
             SecretSource::Secret { namespace, name, key } => {
-                let kind = Kind::new("v1", "Secret", "secrets");
-                let request =
-                    Request { name, ..Request::new(Verb::Get, &kind, namespace.as_ref().unwrap_or(&shared.namespace)) };
-                let reply = self.send(&request).await.map_err(|error| unreadable(error.message))?;
-                let secret: Value = serde_json::from_slice(&reply.unwrap_or_default()).unwrap_or_default();
-                let value = secret["data"][key].as_str().and_then(|value| BASE64_STANDARD.decode(value).ok());
-                value.ok_or_else(|| unreadable(format!("the Secret {name} has no key {key:?}")))?
+                let namespace = namespace.as_ref().unwrap_or(&shared.namespace);
+                self.key_of_secret(namespace, name, key).await.map_err(unreadable)?
             }
         };
         self.keep_secret(&value);
+        Ok(value)
+    }
+
+    async fn key_of_secret(&self, namespace: &str, name: &str, key: &str) -> Result<Vec<u8>, String> {
+        // Held during the request, so that calls which come together share one.
+        let mut recent = self.account().recent_secrets.0.lock().await;
+        recent.retain(|_, (read, _)| read.elapsed() < SECRET_LIFE);
+        let place = [namespace, name, key].map(String::from);
+        if let Some((_, value)) = recent.get(&place) {
+            return Ok(value.clone());
+        }
+        let (kind, asked) = (Kind::new("v1", "Secret", "secrets"), Instant::now());
+        let request = Request { name, ..Request::new(Verb::Get, &kind, namespace) };
+        let reply = self.send(&request).await.map_err(|error| error.message)?;
+        let secret: Value = serde_json::from_slice(&reply.unwrap_or_default()).unwrap_or_default();
+        let value = secret["data"][key].as_str().and_then(|value| BASE64_STANDARD.decode(value).ok());
+        let value = value.ok_or_else(|| format!("the Secret {name} has no key {key:?}"))?;
+        recent.insert(place, (asked, value.clone()));
         Ok(value)
     }
 
@@ -62,7 +88,14 @@ impl Call {
         };
         account.pace().await;
         let grant = HttpGrant { origin: grant.origin.clone(), ca: grant.ca.as_ref().map(|ca| config.path(ca)) };
-        account.shared.outside.http(request, &grant).await
+        let response = account.shared.outside.http(request, &grant).await?;
+        // A token exchange gives a credential that has not been in any header yet.
+        let issued = ["token", "access_token", "refresh_token"].iter().filter_map(|field| {
+            let reply = Some(&response.body).filter(|body| body.len() <= LONGEST_TOKEN_REPLY)?;
+            serde_json::from_slice::<String>(find(reply, &[*field])?).ok()
+        });
+        issued.for_each(|token| self.keep_secret(token.as_bytes()));
+        Ok(response)
     }
 
     pub(super) async fn resolve(&self, host: &str) -> Result<Vec<String>, Error> {

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use crate::{
     account_name,
-    call::RecentEvents,
+    call::{RecentEvents, RecentSecrets},
     config::Config,
     engine::Shared,
     grant::{self, Access},
@@ -36,6 +36,7 @@ pub(crate) struct Account {
     pub memo: Mutex<Memo>,
     /// The values of `secrets` and the HTTP credentials that it has used.
     pub secrets: RwLock<Secrets>,
+    pub recent_secrets: RecentSecrets,
     pub events: Mutex<RecentEvents>,
     pub counts: Counts,
     requests: Mutex<Debt>,
@@ -54,8 +55,8 @@ impl Account {
     pub fn new(name: &str, shared: Arc<Shared>) -> Self {
         let manager = account_name(name);
         let user = format!("system:serviceaccount:{}:{manager}", shared.namespace);
-        let (config, memo, secrets, events, counts, requests, logs) = Default::default();
-        Self { name: name.into(), user, manager, shared, config, memo, secrets, events, counts, requests, logs }
+        let (config, memo, secrets, recent_secrets, events, counts, requests, logs) = Default::default();
+        Self { name: name.into(), user, manager, shared, config, memo, secrets, recent_secrets, events, counts, requests, logs }
     }
 
     pub fn config(&self) -> Arc<Config> {

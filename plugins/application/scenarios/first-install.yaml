@@ -1,0 +1,225 @@
+name: "example 13: a first install makes 200 records, and no call to GitHub"
+now: 2026-03-02T10:00:00Z
+crds: [../../../deploy/crds/applications.yaml, ../../../deploy/crds/applicationhealths.yaml]
+secrets: {token: a-personal-token}
+definitions:
+  - &synced-yesterday
+    apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    spec: {project: default, destination: {}, source: {repoURL: "https://github.com/acme/infra.git"}}
+    status:
+      health: {status: Healthy}
+      operationState:
+        phase: Succeeded
+        startedAt: 2026-03-01T10:00:00Z
+        finishedAt: 2026-03-01T10:00:20Z
+        operation: {}
+        syncResult: {revision: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}
+given:
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-1}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-2}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-3}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-4}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-5}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-6}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-7}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-8}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-9}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-10}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-11}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-12}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-13}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-14}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-15}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-16}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-17}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-18}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-19}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-20}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-21}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-22}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-23}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-24}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-25}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-26}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-27}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-28}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-29}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-30}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-31}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-32}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-33}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-34}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-35}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-36}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-37}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-38}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-39}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-40}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-41}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-42}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-43}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-44}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-45}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-46}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-47}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-48}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-49}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-50}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-51}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-52}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-53}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-54}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-55}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-56}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-57}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-58}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-59}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-60}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-61}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-62}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-63}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-64}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-65}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-66}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-67}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-68}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-69}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-70}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-71}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-72}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-73}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-74}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-75}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-76}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-77}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-78}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-79}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-80}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-81}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-82}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-83}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-84}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-85}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-86}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-87}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-88}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-89}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-90}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-91}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-92}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-93}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-94}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-95}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-96}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-97}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-98}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-99}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-100}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-101}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-102}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-103}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-104}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-105}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-106}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-107}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-108}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-109}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-110}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-111}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-112}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-113}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-114}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-115}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-116}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-117}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-118}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-119}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-120}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-121}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-122}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-123}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-124}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-125}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-126}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-127}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-128}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-129}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-130}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-131}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-132}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-133}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-134}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-135}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-136}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-137}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-138}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-139}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-140}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-141}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-142}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-143}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-144}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-145}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-146}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-147}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-148}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-149}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-150}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-151}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-152}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-153}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-154}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-155}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-156}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-157}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-158}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-159}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-160}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-161}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-162}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-163}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-164}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-165}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-166}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-167}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-168}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-169}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-170}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-171}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-172}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-173}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-174}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-175}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-176}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-177}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-178}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-179}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-180}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-181}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-182}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-183}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-184}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-185}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-186}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-187}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-188}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-189}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-190}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-191}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-192}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-193}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-194}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-195}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-196}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-197}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-198}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-199}}
+  - {<<: *synced-yesterday, metadata: {namespace: argocd, name: shop-200}}
+steps:
+  - expect:
+      lists: {ApplicationHealth: {$length: 200}}
+      http: []
+      requeues: {}
+  - restart
+  - expect: {writes: [], http: []}
