@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const CARRIED: [&str; 5] = ["LICENSE", "wit", "guest-sdk", "host/engine", "rustfmt.toml"];
+const CARRIED: [&str; 6] = ["LICENSE", "wit", "guest-sdk", "host/engine", "host/manifests", "host/sim"];
 
 fn main() -> io::Result<()> {
     let variable = |name| env::var_os(name).map(PathBuf::from).ok_or_else(|| io::Error::other(name));

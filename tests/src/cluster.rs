@@ -27,7 +27,7 @@ impl Cluster {
             let parent = root().join("target/shared-cluster");
             _ = fs::remove_dir_all(&parent);
             fs::create_dir_all(&parent).unwrap();
-            Cluster::start(Options { audit: true, crds: crds(), parent: Some(parent), install: None })
+            Cluster::start(Options { audit: true, crds: crds(), parent: Some(parent), ..Options::default() })
         });
         &SHARED
     }

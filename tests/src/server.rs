@@ -100,6 +100,7 @@ fn certify() -> (String, TlsAcceptor) {
     let authority = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
     let (key, names) = (KeyPair::generate().unwrap(), ["127.0.0.1".into(), "service.localhost".into()]);
     let certificate = CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
+    #[allow(deprecated, reason = "ring is the provider that kube builds in")]
     let config = ServerConfig::builder_with_provider(ring::default_provider().into());
     let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let key = PrivatePkcs8KeyDer::from(key.serialize_der());

@@ -1,4 +1,4 @@
-# The ledger of openshift.io/namespace-security-allocation. On OpenShift, keep the cluster's own CRD.
+# The ledger of openshift.io/namespace-security-allocation. On OpenShift, keep the cluster's own.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -60,6 +60,10 @@ pub(crate) mod cluster {
 pub(crate) mod runtime {
     use super::*;
 
+    pub fn name() -> String {
+        String::from_utf8_lossy(&demand::<Vec<u8>>(Ask::Name)).into()
+    }
+
     pub fn settings() -> Vec<u8> {
         demand(Ask::Settings)
     }

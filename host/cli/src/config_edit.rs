@@ -10,6 +10,8 @@ use davit_engine::{
 };
 use serde_json::Value;
 
+use crate::yaml_text::word;
+
 /// `text`, from which `config` was parsed, with `missing` added.
 pub fn add(text: &str, config: &Config, missing: &Missing) -> Result<String> {
     let (bom, body) = text.split_at(if text.starts_with('\u{feff}') { 3 } else { 0 });
@@ -51,14 +53,6 @@ fn rule(rule: &Rule) -> String {
         format!("{key}: [{}]", words.iter().map(|text| word(text)).collect::<Vec<_>>().join(", "))
     };
     format!("{{{}}}", lists.filter(|(_, words)| !words.is_empty()).map(list).collect::<Vec<_>>().join(", "))
-}
-
-/// Text as a YAML scalar: quoted unless no reader could take it for anything else.
-fn word(text: &str) -> String {
-    let plain = text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "./-".contains(c))
-        && !["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&text);
-    if plain { text.into() } else { Value::from(text).to_string() }
 }
 
 struct Lines {

@@ -44,6 +44,11 @@ pub fn cache_folder() -> PathBuf {
     env::var_os("DAVIT_CACHE").filter(|folder| !folder.is_empty()).map_or_else(usual, PathBuf::from)
 }
 
+/// Where the control plane's programs are installed if they are missing.
+pub fn control_plane_folder() -> Option<PathBuf> {
+    Some(cache_folder().join("control-plane"))
+}
+
 pub fn sandbox() -> Result<Sandbox> {
     // On Linux this stays the running version even after an upgrade has replaced the file.
     let running = Path::new("/proc/self/exe");

@@ -5,15 +5,18 @@ mod config_edit;
 mod environment;
 mod folder;
 mod host;
+mod preview;
 mod recording;
 mod roles;
 mod sdk;
 mod server;
+mod testing;
+mod yaml_text;
 
 use std::{io, process::ExitCode};
 
 use clap::Parser;
-use commands::{build, dev, grant, inspect, rbac, run, status};
+use commands::{build, dev, grant, inspect, new, rbac, reconcile, replay, run, status, test};
 use davit_sandbox::compiler;
 
 /// Runs Kubernetes controllers as sandboxed WebAssembly components.
@@ -26,10 +29,12 @@ enum Command {
     Grant(grant::Args),
     Rbac(rbac::Args),
     Status(status::Args),
+    New(new::Args),
     Build(build::Args),
-    New(commands::new::Args),
+    Test(test::Args),
+    Reconcile(reconcile::Args),
+    Replay(replay::Args),
     Sdk(commands::sdk::Args),
-    Replay(commands::replay::Args),
 }
 
 impl Command {
@@ -44,6 +49,8 @@ impl Command {
             Self::Build(args) => args.run(),
             Self::New(args) => args.run(),
             Self::Sdk(args) => args.run(),
+            Self::Test(args) => args.run().await,
+            Self::Reconcile(args) => args.run().await,
             Self::Replay(args) => args.run().await,
         }
     }

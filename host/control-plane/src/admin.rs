@@ -122,7 +122,8 @@ impl Admin {
         Ok(())
     }
 
-    async fn wait_until_served(&self, spec: &Value) -> Result<(), Error> {
+    /// Waits until discovery lists each served version of the CRD with this `spec`.
+    pub async fn wait_until_served(&self, spec: &Value) -> Result<(), Error> {
         let deadline = Instant::now() + SERVE_LIMIT;
         for version in spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true) {
             let [group, version] = [&spec["group"], &version["name"]].map(|text| text.as_str().unwrap_or_default());

@@ -7,9 +7,11 @@ mod admin;
 mod credentials;
 mod plane;
 mod process;
+mod storage;
 
 pub use admin::Admin;
 pub use plane::{ControlPlane, Options};
+pub use storage::{Checkpoint, Storage};
 
 /// Why the control plane could not be started or used.
 #[derive(Debug, thiserror::Error)]

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
-    Admin, Error,
+    Admin, Error, Storage,
     credentials::Credentials,
     process::{self, PROGRAMS, Process},
 };
@@ -27,6 +27,9 @@ const AUDIT_POLICY: &str = r#"{"apiVersion": "audit.k8s.io/v1", "kind": "Policy"
 pub struct Options {
     /// Applied before the controller manager starts, which is slow to notice later CRDs.
     pub crds: Vec<Value>,
+    /// For scenarios: nothing makes or needs a `default` ServiceAccount, objects are stored as JSON, and the controller
+    /// manager runs only when [told to](ControlPlane::start_controllers).
+    pub bare: bool,
     /// Keep an audit log of what ServiceAccounts do.
     pub audit: bool,
     /// Where its folder is made, in place of the system's temporary folder.
@@ -42,6 +45,9 @@ pub struct ControlPlane {
     dir: TempDir,
     server_file: PathBuf,
     server_arguments: Vec<String>,
+    controllers_file: PathBuf,
+    bare: bool,
+    storage: Storage,
     credentials: Credentials,
     admin: Admin,
 }
@@ -53,7 +59,7 @@ impl ControlPlane {
             process::fetch(dir).await?;
         }
         let [etcd, server, controllers] = PROGRAMS.map(|program| process::find(program, options.install.as_deref()));
-        let (etcd, server_file, controllers) = (etcd?, server?, controllers?);
+        let (etcd, server_file, controllers_file) = (etcd?, server?, controllers?);
 
         let mut builder = tempfile::Builder::new();
         builder.prefix("davit-dev-").permissions(fs::Permissions::from_mode(0o700));
@@ -82,10 +88,18 @@ impl ControlPlane {
             fs::write(dir.path().join("audit.json"), AUDIT_POLICY)?;
             server_arguments.extend(words("--audit-policy-file=audit.json --audit-log-path=audit.log"));
         }
+        if options.bare {
+            server_arguments
+                .extend(words("--disable-admission-plugins=ServiceAccount --storage-media-type=application/json"));
+        }
 
+        let admin = Admin::new(&url, &credentials.authority, &credentials.admin_token)?;
         let plane = Self {
             processes: Mutex::new(vec![Process::spawn(PROGRAMS[0], &etcd, dir.path(), &etcd_arguments)?]),
-            admin: Admin::new(&url, &credentials.authority, &credentials.admin_token)?,
+            storage: Storage { client: admin.anonymous().clone(), url: format!("http://127.0.0.1:{client_port}") },
+            bare: options.bare,
+            admin,
+            controllers_file,
             dir,
             server_file,
             server_arguments,
@@ -93,13 +107,36 @@ impl ControlPlane {
         };
         plane.restart_server().await?;
         plane.admin.apply_all(&options.crds).await?;
-        let arguments = words(
-            "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false --kube-api-qps=500 --kube-api-burst=500 \
-             --controllers=garbagecollector,namespace,serviceaccount,clusterrole-aggregation",
-        );
-        plane.processes.lock().push(Process::spawn(PROGRAMS[2], &controllers, plane.dir(), &arguments)?);
-        plane.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
+        if !plane.bare {
+            plane.start_controllers()?;
+            plane.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
+        }
         Ok(plane)
+    }
+
+    /// Starts the controller manager, unless it is running.
+    pub fn start_controllers(&self) -> Result<(), Error> {
+        if !self.has_controllers() {
+            let more = if self.bare { "" } else { ",serviceaccount,clusterrole-aggregation" };
+            let arguments = words(&format!(
+                "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false --kube-api-qps=500 \
+                 --kube-api-burst=500 --controllers=garbagecollector,namespace{more}"
+            ));
+            self.processes.lock().push(Process::spawn(PROGRAMS[2], &self.controllers_file, self.dir(), &arguments)?);
+        }
+        Ok(())
+    }
+
+    pub fn stop_controllers(&self) {
+        self.processes.lock().retain(|process| process.program != PROGRAMS[2]);
+    }
+
+    pub fn has_controllers(&self) -> bool {
+        self.processes.lock().iter().any(|process| process.program == PROGRAMS[2])
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
     }
 
     /// Kills the API server and starts it again on the same port and data.

@@ -32,7 +32,7 @@ pub use description::{describe, identify};
 pub use engine::{Engine, Update, account_name, check_plugin_name};
 pub use guest::{Guest, Host, Trap};
 pub use outside::Outside;
-pub use redact::{REDACTED, printable};
+pub use redact::{REDACTED, Secrets, printable};
 pub use stepped::{Run, Stepped};
 
 /// `namespace/name`, `name`, or whatever a controller gives meaning to.

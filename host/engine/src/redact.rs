@@ -12,7 +12,7 @@ pub const REDACTED: &str = "[redacted]";
 
 /// Values that must not be printed.
 #[derive(Default)]
-pub(crate) struct Secrets(BTreeSet<String>);
+pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
     /// Adds a value as it may appear: plain, line by line, escaped, or in base64.
@@ -43,8 +43,13 @@ impl Secrets {
         values("stringData").chain(tokens).for_each(|value| self.add(value.as_bytes()));
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// Each form of each value.
+    pub fn forms(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
     }
 
     /// Marks the bytes of `text` that belong to a secret.

@@ -22,7 +22,8 @@ impl Default for Proxies {
 impl Proxies {
     fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let read = |name: &str| {
-            let mut values = [name, &name.to_lowercase()].into_iter().filter_map(&variable);
+            let lower = name.to_lowercase();
+            let mut values = [name, &lower].into_iter().filter_map(&variable);
             values.find(|value| !value.trim().is_empty()).unwrap_or_default().trim().to_owned()
         };
         // To ignore a wrong one would be to go around the proxy. Its value may hold a password, so it is not quoted.

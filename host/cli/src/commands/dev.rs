@@ -52,7 +52,7 @@ impl Args {
         let mut stop = std::pin::pin!(environment::termination()?);
         let start = async {
             info!("starting etcd, kube-apiserver and kube-controller-manager");
-            let install = Some(environment::cache_folder().join("control-plane"));
+            let install = environment::control_plane_folder();
             let plane = ControlPlane::start(Options { crds, install, ..Options::default() }).await?;
             plane.admin().apply_all(&objects).await?;
             anyhow::Ok(plane)

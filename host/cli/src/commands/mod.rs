@@ -6,10 +6,12 @@ pub mod grant;
 pub mod inspect;
 pub mod new;
 pub mod rbac;
+pub mod reconcile;
 pub mod replay;
 pub mod run;
 pub mod sdk;
 pub mod status;
+pub mod test;
 
 use std::{
     fs,
@@ -18,7 +20,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use davit_engine::{Guest, config::Config};
 use tabwriter::TabWriter;
 
@@ -32,6 +34,13 @@ async fn open_plugin(path: &Path) -> Result<(Config, Arc<dyn Guest>)> {
     Ok((config, folder::load_module(&environment::sandbox()?, &module).await?))
 }
 
+/// The name that a module or its YAML file gives a plugin.
+fn plugin_name(path: &Path) -> Result<String> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    davit_engine::check_plugin_name(&name).map_err(|why| anyhow!("{}: {why}", path.display()))?;
+    Ok(name.into())
+}
+
 /// Prints text whose tabs part it into columns.
 fn print_table(text: &str) -> Result<()> {
     let mut table = TabWriter::new(vec![]).padding(3);
@@ -41,7 +50,7 @@ fn print_table(text: &str) -> Result<()> {
 }
 
 /// Replaces a file in one step, so that a running host never sees half of it.
-fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let mut builder = tempfile::Builder::new();

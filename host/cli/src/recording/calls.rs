@@ -28,7 +28,7 @@ const CAUSES: [(Cause, &str); 10] = [
 pub fn asked(ask: &Ask) -> Option<Call> {
     let maybe = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(from_bytes);
     let (call, parts) = match ask {
-        Ask::Settings | Ask::Log(..) => return None,
+        Ask::Name | Ask::Settings | Ask::Log(..) => return None,
         Ask::Get(at, how) => ("get", vec![target(at), read(how)]),
         Ask::List(query, how) => {
             let davit_contract::Query { kind: of, namespace, labels, fields, index, after } = query;

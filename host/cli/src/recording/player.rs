@@ -44,7 +44,8 @@ pub async fn replay(guest: &dyn Guest, plugin: &Plugin, recorded: &Arc<Reconcile
         differences: vec![],
         is_astray: false,
     };
-    let player = Arc::new(Player { settings: plugin.settings.to_string().into(), play: Mutex::new(play) });
+    let (name, settings) = (plugin.name.clone().into(), plugin.settings.to_string().into());
+    let player = Arc::new(Player { name, settings, play: Mutex::new(play) });
     let task = Task::Reconcile { controller: &recorded.controller, key: &recorded.key };
     let result = tokio::time::timeout(timeout, guest.run(task, player.clone(), &limits)).await;
     let outcome = calls::outcome(&result.unwrap_or_else(|_| Err(Trap("ran out of time".into()))));
@@ -52,6 +53,7 @@ pub async fn replay(guest: &dyn Guest, plugin: &Plugin, recorded: &Arc<Reconcile
 }
 
 struct Player {
+    name: Vec<u8>,
     settings: Vec<u8>,
     play: Mutex<Play>,
 }
@@ -62,6 +64,7 @@ impl Host for Player {
         match (calls::asked(&ask), ask) {
             (Some(call), ask) => self.play.lock().answer(&call, &ask),
             (None, Ask::Log(_, message, fields)) => Ok(debug!(?fields, "{}", printable(&message)).into()),
+            (None, Ask::Name) => Ok(self.name.clone().into()),
             (None, _) => Ok(self.settings.clone().into()),
         }
     }

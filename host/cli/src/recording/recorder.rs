@@ -187,7 +187,7 @@ impl Tap {
 #[async_trait]
 impl Host for Tap {
     async fn ask(&self, ask: Ask) -> Result<Answer, Error> {
-        if matches!(ask, Ask::Settings | Ask::Log(..)) || self.take.lock().is_none() {
+        if matches!(ask, Ask::Name | Ask::Settings | Ask::Log(..)) || self.take.lock().is_none() {
             return self.host.ask(ask).await;
         }
         let answer = self.host.ask(ask.clone()).await;

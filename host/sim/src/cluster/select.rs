@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     catalog::Resource,
-    json::{Json, at},
+    json::at,
     refusal::bad_request,
 };
 

@@ -58,7 +58,8 @@ impl Attempt<'_> {
     }
 
     fn targets(&self, comment: &Comment) -> Result<Vec<Target>, Failure> {
-        let pulls = self.github.list::<Pull>(&format!("{}/pulls", comment.subject.path()));
+        let path = format!("{}/pulls", comment.subject.path());
+        let pulls = self.github.list::<Pull>(&path);
         let mut targets = vec![];
         for Pull { number } in pulls.collect::<Result<Vec<_>, _>>()? {
             let pull = Some(number);
@@ -78,7 +79,8 @@ impl Attempt<'_> {
     }
 
     fn is_related(&self, comment: &Comment, number: u64) -> Result<bool, Failure> {
-        let files = self.github.list::<File>(&format!("{}/pulls/{number}/files", comment.subject.repository.path()));
+        let path = format!("{}/pulls/{number}/files", comment.subject.repository.path());
+        let files = self.github.list::<File>(&path);
         let is_covered = |name: &String| comment.roots.iter().any(|root| roots::covers(root, name));
         for (file, count) in files.zip(1..) {
             let File { filename, previous_filename } = file?;
