@@ -52,7 +52,7 @@ macro_rules! plugin {
                 }
             }
 
-            bindings::export!(Component with_types_in bindings);
+    bindings::export!(Component with_types_in bindings);
         };
     };
 }
@@ -78,7 +78,12 @@ impl<S: DeserializeOwned + JsonSchema + 'static> Exports<S> {
 
     /// Does a task on this thread, with `host` behind the imports.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn run(&self, version: &str, task: davit_contract::Task, host: davit_contract::Asker) -> davit_contract::Returned {
+    pub fn run(
+        &self,
+        version: &str,
+        task: davit_contract::Task,
+        host: davit_contract::Asker,
+    ) -> davit_contract::Returned {
         use davit_contract::{Returned, Task};
         crate::host::connect(host);
         match task {

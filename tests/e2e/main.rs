@@ -1,7 +1,7 @@
 //! Compiled plugins in the `davit` binary, on a real API server.
 
-mod bootstrap;
 mod application;
+mod bootstrap;
 mod commands;
 mod containment;
 mod controllers;

@@ -1,8 +1,8 @@
 //! The contract's functions as values, so that one piece of code can check, record or forward any of them.
 
 use crate::{
-    About, Description, Error, Event, HttpRequest, HttpResponse, Kind, Level, Operation, Outcome, Page, Query, Read, Served,
-    Target,
+    About, Description, Error, Event, HttpRequest, HttpResponse, Kind, Level, Operation, Outcome, Page, Query, Read,
+    Served, Target,
 };
 
 /// A call of one of a plugin's exports.

@@ -41,7 +41,12 @@ pub(crate) mod cluster {
     }
 
     pub fn write(target: &Target, operation: Operation, body: &[u8], manager: Option<&str>) -> Result<Vec<u8>, Error> {
-        ask(Ask::Write(Write { target: target.clone(), operation, body: body.into(), manager: manager.map(Into::into) }))
+        ask(Ask::Write(Write {
+            target: target.clone(),
+            operation,
+            body: body.into(),
+            manager: manager.map(Into::into),
+        }))
     }
 
     pub fn discover(group: &str) -> Result<Vec<Served>, Error> {

@@ -30,16 +30,21 @@ pub fn text(world: &World, mut secrets: Secrets) -> Result<String> {
         for object in [&mut before, &mut after] {
             remove_metadata(object, &IMPLIED);
             if let Some(fields) = object.as_object_mut() {
-                fields.retain(|name, value| !matches!(&**name, "apiVersion" | "kind") && *value != serde_json::json!({}));
+                fields
+                    .retain(|name, value| !matches!(&**name, "apiVersion" | "kind") && *value != serde_json::json!({}));
             }
         }
         lines.push(line);
-        lines.extend(diff::lines(&before, &after).iter().filter(|_| !is_delete).map(|line| format!("  {}", redact(line))));
+        lines.extend(
+            diff::lines(&before, &after).iter().filter(|_| !is_delete).map(|line| format!("  {}", redact(line))),
+        );
     }
     let field = |value: &Value, name: &str| value[name].as_str().unwrap_or_default().to_owned();
     // A query may hold a credential.
     let path = |request: &Value| field(request, "url").split('?').next().map(String::from).unwrap_or_default();
-    lines.extend(journal.http.iter().map(|request| format!("http {} {}", field(request, "method"), redact(&path(request)))));
+    lines.extend(
+        journal.http.iter().map(|request| format!("http {} {}", field(request, "method"), redact(&path(request)))),
+    );
     lines.extend(journal.events.iter().map(|event| {
         let [kind, reason, object, message] = ["type", "reason", "object", "message"].map(|name| field(event, name));
         format!("event {kind} {reason} on {object}: {message}")
@@ -63,14 +68,21 @@ fn places(object: &Value) -> &'static [&'static str] {
 /// Replaces Secret data and tokens, so that a diff shows only whether they changed.
 fn hide(before: &mut Value, after: &mut Value) {
     for place in places(after) {
-        mask(before.pointer_mut(place).unwrap_or(&mut Value::Null), after.pointer_mut(place).unwrap_or(&mut Value::Null));
+        mask(
+            before.pointer_mut(place).unwrap_or(&mut Value::Null),
+            after.pointer_mut(place).unwrap_or(&mut Value::Null),
+        );
     }
 }
 
 fn mask(before: &mut Value, after: &mut Value) {
     if before.is_object() || after.is_object() {
-        let names = [&*before, &*after].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys().cloned());
-        names.collect::<std::collections::BTreeSet<_>>().iter().for_each(|name| mask(&mut before[name], &mut after[name]));
+        let names =
+            [&*before, &*after].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys().cloned());
+        names
+            .collect::<std::collections::BTreeSet<_>>()
+            .iter()
+            .for_each(|name| mask(&mut before[name], &mut after[name]));
     } else if before != after {
         let new = if before.is_null() { REDACTED } else { "[redacted, changed]" };
         for (value, shown) in [(before, REDACTED), (after, new)].into_iter().filter(|(value, _)| !value.is_null()) {

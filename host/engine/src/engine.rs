@@ -71,7 +71,8 @@ impl Engine {
         let (discovery, tasks) = (Arc::new(Discovery::new(cluster.clone())), TaskTracker::new());
         let caches = Caches::new(cluster.clone(), discovery.clone(), tasks.clone());
         let (abort, queues) = Default::default();
-        let shared = Shared { cluster, outside, discovery, caches, namespace: namespace.into(), tasks, abort, stepped, queues };
+        let shared =
+            Shared { cluster, outside, discovery, caches, namespace: namespace.into(), tasks, abort, stepped, queues };
         Self { shared: Arc::new(shared), plugins: Mutex::default() }
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::scan::find;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Fields(Vec<Term>);
 
@@ -61,6 +63,16 @@ impl Fields {
             .all(|term| (term.value == if term.field == "metadata.name" { name } else { namespace }) == term.equal)
     }
 
+    /// Whether an object passes the other terms, if it has plain text in each field that they name.
+    pub fn judge(&self, object: &[u8]) -> Option<bool> {
+        self.0.iter().filter(|term| !term.is_understood()).try_fold(true, |passes, term| {
+            let found = find(object, &term.field.split('.').collect::<Vec<_>>())?;
+            let found = found.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+            let is_plain = !found.is_empty() && !found.contains(&b'\\') && !term.value.contains('\\');
+            is_plain.then_some(passes && (found == term.value.as_bytes()) == term.equal)
+        })
+    }
+
     /// Whether everything that `other` selects is plainly selected by this one too.
     pub fn includes(&self, other: &Self) -> bool {
         self.0.iter().all(|term| other.0.contains(term))
@@ -101,5 +113,18 @@ mod tests {
             assert_eq!(Fields::parse(text).unwrap().name(), name, "{text}");
         }
         assert!(Fields::parse(r"metadata.name=a,a=b\").is_err());
+    }
+
+    #[test]
+    fn an_object_is_judged_only_by_text_that_it_has() {
+        let object = br#"{"type": "a", "spec": {"node": "n", "replicas": 1}}"#;
+        for (text, verdict) in [
+            ("metadata.name=x,type=a,spec.node!=m", Some(true)),
+            ("type=b", Some(false)),
+            ("spec.replicas=1", None),
+            ("type=b,status.phase=", None),
+        ] {
+            assert_eq!(Fields::parse(text).unwrap().judge(object), verdict, "{text}");
+        }
     }
 }

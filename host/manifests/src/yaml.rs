@@ -36,6 +36,7 @@ pub fn documents<T: DeserializeOwned>(file: &Path, text: &str) -> Result<Vec<T>,
             max_documents: room,
             max_total_scalar_bytes: room + (64 << 20),
             max_depth: MAX_DEPTH,
+            enforce_alias_anchor_ratio: false,
         },
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {

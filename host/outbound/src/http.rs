@@ -44,7 +44,12 @@ pub(crate) struct Clients {
 struct NotPublic;
 
 impl Clients {
-    pub async fn send(&self, request: HttpRequest, authorities: Option<Vec<u8>>, public_only: bool) -> Result<HttpResponse, Error> {
+    pub async fn send(
+        &self,
+        request: HttpRequest,
+        authorities: Option<Vec<u8>>,
+        public_only: bool,
+    ) -> Result<HttpResponse, Error> {
         let invalid = |what: &str| Cause::Invalid.error(format!("the request has a malformed {what}"));
         let url = Url::parse(&request.url).map_err(|_| invalid("URL"))?;
         let method = Method::from_bytes(request.method.as_bytes()).ok().filter(|method| method != Method::CONNECT);

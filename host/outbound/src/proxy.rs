@@ -70,7 +70,8 @@ mod tests {
 
     #[test]
     fn the_environment_chooses_the_proxy_and_a_wrong_one_is_not_passed_over() {
-        let usual = "HTTPS_PROXY=secure.test:1 HTTP_PROXY= http_proxy=http://plain.test:2 no_proxy=.inner.test,10.0.0.0/8";
+        let usual =
+            "HTTPS_PROXY=secure.test:1 HTTP_PROXY= http_proxy=http://plain.test:2 no_proxy=.inner.test,10.0.0.0/8";
         for (variables, url, expected) in [
             ("", "https://a.test", "direct"),
             (usual, "https://a.test/x", "http://secure.test:1/"),

@@ -168,5 +168,11 @@ pub fn scenarios(plugin: Native, path: impl AsRef<Path>) {
     scenario::run_all(&scenarios, &plugin.into(), Mode::Faults, |scenario, outcome| {
         failures.extend(outcome.failure.map(|failure| format!("{}\n{failure}", scenario.name)));
     });
-    assert!(failures.is_empty(), "{} of {} scenarios failed\n\n{}", failures.len(), scenarios.len(), failures.join("\n\n"));
+    assert!(
+        failures.is_empty(),
+        "{} of {} scenarios failed\n\n{}",
+        failures.len(),
+        scenarios.len(),
+        failures.join("\n\n")
+    );
 }

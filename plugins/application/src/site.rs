@@ -58,7 +58,8 @@ impl Site {
         let host = authority.rsplit('@').next()?;
         let host = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(host, _)| host);
         let path = path.strip_suffix('/').unwrap_or(path);
-        Repository::parse(path.strip_suffix(".git").unwrap_or(path)).filter(|_| host.eq_ignore_ascii_case(&self.git_host))
+        Repository::parse(path.strip_suffix(".git").unwrap_or(path))
+            .filter(|_| host.eq_ignore_ascii_case(&self.git_host))
     }
 
     /// The Deployment that an API URL names, if it is on this site.

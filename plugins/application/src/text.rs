@@ -101,7 +101,8 @@ mod tests {
 
     #[test]
     fn any_message_stays_code_and_within_the_limits() {
-        let pieces = ["\n", "\r", "\u{2028}", "```", "@team", "日本語", "🔥", " ", "<!-- x -->", "aaaaaaaaaaaaaaaaaaaa"];
+        let pieces =
+            ["\n", "\r", "\u{2028}", "```", "@team", "日本語", "🔥", " ", "<!-- x -->", "aaaaaaaaaaaaaaaaaaaa"];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
             let mut application = Application::default();

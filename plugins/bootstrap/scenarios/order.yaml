@@ -1,7 +1,16 @@
 name: objects go in by group and in their order within it, and come out in reverse
-include: [_widgets.yaml]
 settings:
+  action: apply
   objects:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: widgets.example.com}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Widget, plural: widgets}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - {apiVersion: example.com/v1, kind: Widget, metadata: {namespace: shop, name: z}}
     - {apiVersion: v1, kind: Service, metadata: {namespace: shop, name: web}, spec: {clusterIP: None}}
     - apiVersion: batch/v1

@@ -18,9 +18,18 @@ steps:
         bundle: {status: {$contains: [destroy is complete, "left ConfigMap shop/by-hand: this plugin does not manage it"]}}
 ---
 name: destroy leaves a CRD and a Namespace that were there before, and deletes the rest of what it applied
-include: [_widgets.yaml]
 settings:
+  action: apply
   objects:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: widgets.example.com}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Widget, plural: widgets}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
     - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: a}}
 given:
@@ -68,9 +77,18 @@ steps:
         Namespace shop: {status: {phase: Active}}
 ---
 name: a CRD and a Namespace stay while they hold someone else's custom object
-include: [_widgets.yaml]
 settings:
+  action: apply
   objects:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: widgets.example.com}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Widget, plural: widgets}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
     - {apiVersion: example.com/v1, kind: Widget, metadata: {namespace: shop, name: ours}}
 steps:

@@ -99,9 +99,18 @@ steps:
       controllers: {bundle: {status: apply is complete}}
 ---
 name: annotations give any other kind a rule, and a malformed path is an error
-include: [_widgets.yaml]
 settings:
+  action: apply
   objects:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: widgets.example.com}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Widget, plural: widgets}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - apiVersion: example.com/v1
       kind: Widget
       metadata:

@@ -82,11 +82,20 @@ steps:
         ConfigMap default/a: {metadata: {annotations: {$exact: {note: kept, bootstrap.davit.dev/bootstrap: created}}}}
 ---
 name: it asks for the bundle's kinds and names alone, whatever the action
-include: [_widgets.yaml]
 given:
   - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
 settings:
+  action: apply
   objects:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: widgets.example.com}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Widget, plural: widgets}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - {apiVersion: v1, kind: Namespace, metadata: {name: own}}
     - {apiVersion: v1, kind: Secret, metadata: {namespace: own, name: a}}
     - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: b}}
@@ -104,8 +113,7 @@ steps:
           - get, list, watch, create, patch, delete namespaces named own
           - get, list, watch, create, patch, delete secrets named a
           - get, list, watch, create, patch, delete configmaps named b in shop
-          - get, list, watch, create, patch, delete, escalate roles.rbac.authorization.k8s.io named c in shop
+          - get, list, watch, create, patch, delete, escalate, bind roles.rbac.authorization.k8s.io named c in shop
           - get, list, watch, create, patch, delete rolebindings.rbac.authorization.k8s.io named d in shop
-          - bind roles.rbac.authorization.k8s.io named c in shop
   - settings: {action: destroy}
   - expect: *wants

@@ -29,7 +29,7 @@ fn failed(name: &str, reason: String) -> Part {
 }
 
 /// The first `name` or `-name` decides. With neither, `*` or an empty list turns it on.
-fn is_on(name: &str, selection: &[String]) -> bool {
+pub fn is_on(name: &str, selection: &[String]) -> bool {
     match selection.iter().find(|entry| entry.strip_prefix('-').unwrap_or(entry) == name) {
         Some(entry) => entry == name,
         None => selection.is_empty() || selection.iter().any(|entry| entry == "*"),

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use davit_sdk::{Meta, resource};
+use davit_sdk::{Api, Key, Meta, Object, resource};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Serialize, Deserialize)]
 pub struct Namespace {
@@ -33,6 +34,14 @@ impl Secret {
         self.data.insert(key.into(), BASE64_STANDARD.encode(value));
     }
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct ConfigMap {
+    pub metadata: Meta,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data: BTreeMap<String, String>,
+}
+resource!(ConfigMap, "v1", "ConfigMap", "configmaps", Namespaced);
 
 #[derive(Serialize, Deserialize)]
 pub struct Service {
@@ -64,6 +73,12 @@ pub fn annotation<'a>(metadata: &'a Meta, key: &str) -> Option<&'a str> {
 pub fn as_read(metadata: &Meta) -> Meta {
     let (uid, resource_version) = (metadata.uid.clone(), metadata.resource_version.clone());
     Meta { uid, resource_version, ..Meta::new(&metadata.namespace, &metadata.name) }
+}
+
+/// Sends a merge patch that holds only if the object is still the one that was read.
+pub fn patch_as_read<K: Object>(api: Api<K>, read: &Meta, mut patch: Value) -> Result<K, davit_sdk::Error> {
+    patch["metadata"]["resourceVersion"] = read.resource_version.as_str().into();
+    api.merge_patch(Key::new(&read.namespace, &read.name), &patch)
 }
 
 /// Whether a create was refused because its namespace is being deleted.

@@ -52,13 +52,17 @@ fn an_app_signs_in_once_and_again_when_its_token_is_revoked_or_its_key_replaced(
 
 #[test]
 fn a_token_is_rotated_in_a_file_or_a_secret_without_a_restart() {
-    let sources = [("argo-file", json!({"file": "token"})), ("argo-secret", json!({"secret": {"namespace": "argo-secret", "name": "github", "key": "token"}}))];
+    let sources = [
+        ("argo-file", json!({"file": "token"})),
+        ("argo-secret", json!({"secret": {"namespace": "argo-secret", "name": "github", "key": "token"}})),
+    ];
     for (name, source) in sources {
         let mut site = Site::new(Cluster::shared(), name);
         let store = |site: &Site, token: &str| {
             site.host.put("token", token);
             let metadata = json!({"namespace": name, "name": "github"});
-            let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"token": token}});
+            let secret =
+                json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"token": token}});
             site.host.cluster.apply(secret);
         };
         store(&site, TOKEN);

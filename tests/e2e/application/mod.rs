@@ -51,7 +51,8 @@ impl<'a> Site<'a> {
     fn install(&self, mut settings: Value, secrets: Value) {
         let origin = self.github.server.origin();
         settings["enterpriseUrl"] = origin.as_str().into();
-        let file = json!({"settings": settings, "secrets": secrets, "grants": {"http": [{"origin": origin, "ca": "ca.pem"}]}});
+        let file =
+            json!({"settings": settings, "secrets": secrets, "grants": {"http": [{"origin": origin, "ca": "ca.pem"}]}});
         self.host.install(self.name, "application", &file.to_string(), &[self.name]);
     }
 
@@ -59,8 +60,7 @@ impl<'a> Site<'a> {
     fn application(&self, name: &str, has_deployment: bool) -> Value {
         let url = if has_deployment { &self.deployment } else { "" };
         let annotations = json!({"argocd-commenter.int128.github.io/deployment-url": url});
-        let operation =
-            json!({"phase": "Running", "startedAt": timestamp(ago(120)), "operation": {}, "syncResult": {"revision": SHA}});
+        let operation = json!({"phase": "Running", "startedAt": timestamp(ago(120)), "operation": {}, "syncResult": {"revision": SHA}});
         json!({
             "apiVersion": "argoproj.io/v1alpha1",
             "kind": "Application",
@@ -101,7 +101,8 @@ impl<'a> Site<'a> {
     /// How many notifications are stored and not yet known to be sent.
     fn waiting(&self) -> usize {
         let outbox = |record: &Value| {
-            let ledger: Value = serde_json::from_str(record["metadata"]["annotations"][LEDGER].as_str().unwrap()).unwrap();
+            let ledger: Value =
+                serde_json::from_str(record["metadata"]["annotations"][LEDGER].as_str().unwrap()).unwrap();
             ledger["outbox"].as_array().unwrap().len()
         };
         self.records().iter().map(outbox).sum()

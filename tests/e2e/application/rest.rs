@@ -50,5 +50,7 @@ fn applications_at_rest_cause_no_write_and_no_call_after_a_restart() {
     assert_eq!(site.host.proxy.seen(|seen| !seen.user.is_empty()).len(), 0);
     assert_eq!((site.github.server.connections(), site.records()), (0, records));
     let requests = site.host.proxy.seen(|_| true).len();
-    println!("{count} Applications: {first_writes} writes at first; after a restart {requests} requests and {elapsed:.1?}");
+    println!(
+        "{count} Applications: {first_writes} writes at first; after a restart {requests} requests and {elapsed:.1?}"
+    );
 }

@@ -24,8 +24,9 @@ impl State {
         let last = list.len().div_ceil(size);
         let links = [(page > 1, page - 1, "prev"), (page < last, page + 1, "next"), (page < last, last, "last")];
         let links = links.iter().filter(|(exists, ..)| *exists);
-        let links: Vec<_> =
-            links.map(|(_, page, name)| format!("<{base}{path}?per_page={size}&page={page}>; rel=\"{name}\"")).collect();
+        let links: Vec<_> = links
+            .map(|(_, page, name)| format!("<{base}{path}?per_page={size}&page={page}>; rel=\"{name}\""))
+            .collect();
         if !links.is_empty() {
             response.headers_mut().insert("link", links.join(", ").parse().unwrap());
         }

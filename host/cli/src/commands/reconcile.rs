@@ -12,7 +12,9 @@ use davit_contract::{Description, Kind, Scope};
 use davit_engine::{
     Secrets,
     config::{Config, SecretSource},
-    describe, grant::Wants, manifests, printable, yaml,
+    describe,
+    grant::Wants,
+    manifests, printable, yaml,
 };
 use davit_sim::{
     Clock, MemoryCluster,
@@ -60,7 +62,9 @@ impl Args {
             world.add_replies(yaml::document(file, &text)?.unwrap_or_default());
         }
         // The simulator has a runtime of its own, and so needs a thread.
-        std::thread::spawn(move || runtime().block_on(show(world, secrets))).join().map_err(|_| anyhow!("the simulator failed"))?
+        std::thread::spawn(move || runtime().block_on(show(world, secrets)))
+            .join()
+            .map_err(|_| anyhow!("the simulator failed"))?
     }
 }
 
@@ -70,7 +74,8 @@ fn fill(cluster: &MemoryCluster, objects: Vec<Value>, description: &Description)
         let name = Name::of(&object);
         cluster.load(object).map_err(|error| anyhow!("{}: {}", printable(&name.to_string()), error.message))
     };
-    let (crds, mut objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|o| o["kind"] == "CustomResourceDefinition");
+    let (crds, mut objects): (Vec<_>, Vec<_>) =
+        objects.into_iter().partition(|o| o["kind"] == "CustomResourceDefinition");
     crds.into_iter().try_for_each(load)?;
     let controllers = description.controllers.iter().filter(|controller| controller.skipped.is_none());
     let watches: Vec<_> = controllers.flat_map(|controller| &controller.watches).collect();
@@ -79,7 +84,8 @@ fn fill(cluster: &MemoryCluster, objects: Vec<Value>, description: &Description)
         let [version, name] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
         let watch = watches.iter().find(|watch| watch.kind.api_version == version && watch.kind.name == name);
         let kind = watch.map_or_else(|| guess(version, name, description), |watch| watch.kind.clone());
-        let namespaced = object["metadata"]["namespace"].is_string() || watch.is_some_and(|w| w.scope != Scope::Cluster);
+        let namespaced =
+            object["metadata"]["namespace"].is_string() || watch.is_some_and(|w| w.scope != Scope::Cluster);
         cluster.declare(&kind, namespaced);
         load(object)?;
     }
@@ -94,7 +100,8 @@ fn guess(api_version: &str, name: &str, description: &Description) -> Kind {
     let lower = name.to_lowercase();
     let plurals = [format!("{lower}es"), format!("{}ies", lower.trim_end_matches('y')), lower.clone()];
     let rights = description.rights.iter().filter(|right| right.group == Kind::group_of(api_version));
-    let named = rights.filter_map(|right| right.resource.split('/').next()).find(|p| plurals.iter().any(|own| own == p));
+    let named =
+        rights.filter_map(|right| right.resource.split('/').next()).find(|p| plurals.iter().any(|own| own == p));
     Kind::new(api_version, name, named.map_or(format!("{lower}s"), String::from))
 }
 
@@ -106,9 +113,9 @@ fn configure(world: &mut World, config: Config, secrets: &mut Secrets) -> Result
                 let file = config.path(file);
                 fs::read(&file).with_context(|| format!("cannot read the secret {name} from {}", file.display()))?
             }
-            SecretSource::Env(variable) => {
-                env::var_os(variable).with_context(|| format!("the secret {name} needs {variable} to be set"))?.into_vec()
-            }
+            SecretSource::Env(variable) => env::var_os(variable)
+                .with_context(|| format!("the secret {name} needs {variable} to be set"))?
+                .into_vec(),
             SecretSource::Secret { .. } => continue,
         };
         secrets.add(&value);
@@ -122,7 +129,8 @@ async fn show(mut world: World, secrets: Secrets) -> Result<()> {
     world.start().await.map_err(|why| anyhow!(why))?;
     let mut problems = Vec::from_iter(world.settle().await.err());
     io::stdout().write_all(preview::text(&world, secrets)?.as_bytes())?;
-    problems.extend(world.status().and_then(|status| Some(format!("the plugin is {}: {}", status.state, status.reason?))));
+    problems
+        .extend(world.status().and_then(|status| Some(format!("the plugin is {}: {}", status.state, status.reason?))));
     problems.extend(world.errors().iter().map(|(key, error)| format!("{key:?} fails: {error}")));
     problems.extend(world.gaps());
     ensure!(problems.is_empty(), problems.join("\n  "));

@@ -91,7 +91,8 @@ impl Args {
 
 async fn on_cluster(mut scenarios: Vec<Scenario>, plugin: &Plugin, report: &mut Report) -> Result<()> {
     // CRDs take seconds to install, so scenarios with the same ones run together.
-    let names = |scenario: &Scenario| -> Vec<_> { scenario.crds.iter().map(|crd| crd["metadata"].to_string()).collect() };
+    let names =
+        |scenario: &Scenario| -> Vec<_> { scenario.crds.iter().map(|crd| crd["metadata"].to_string()).collect() };
     scenarios.sort_by_cached_key(names);
     let mut cluster = RealCluster::start().await?;
     for scenario in scenarios.into_iter().map(Arc::new) {

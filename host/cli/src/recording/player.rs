@@ -216,4 +216,8 @@ fn shown(arguments: &Value) -> Value {
     }
     arguments
 }
-mod diff { pub fn lines(a: &serde_json::Value, b: &serde_json::Value) -> Vec<String> { vec![format!("- {a}"), format!("+ {b}")] } } // TEMP
+mod diff {
+    pub fn lines(a: &serde_json::Value, b: &serde_json::Value) -> Vec<String> {
+        vec![format!("- {a}"), format!("+ {b}")]
+    }
+} // TEMP

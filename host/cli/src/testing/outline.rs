@@ -34,7 +34,8 @@ pub fn documents(text: &str) -> Result<Vec<Node>> {
     for event in Parser::new_from_str(text) {
         let (event, span) = event?;
         let Range { start, end } = span.byte_range().unwrap_or_default();
-        let (place, line, column) = (start..start + text[start..end].trim_end().len(), span.start.line(), span.start.col());
+        let (place, line, column) =
+            (start..start + text[start..end].trim_end().len(), span.start.line(), span.start.col());
         let mut node = Node { place, line, column, text: String::new(), is_map: false, is_block: false, parts: vec![] };
         match event {
             Event::MappingStart(style, ..) | Event::SequenceStart(style, ..) => {

@@ -34,12 +34,14 @@ fn revised(file: &Path, text: &str, revisions: &[&Revision]) -> Result<String> {
     let (documents, mut expected) = (outline::documents(body)?, yaml::documents::<Value>(file, text)?);
     let mut edits = Edits { text: body, edits: vec![] };
     for Revision { place, old, new } in revisions {
-        let by_hand = || format!("{place}: this step cannot be updated safely; by hand, it is {}", yaml_text::flow(new));
+        let by_hand =
+            || format!("{place}: this step cannot be updated safely; by hand, it is {}", yaml_text::flow(new));
         let steps = documents.iter().enumerate().flat_map(|(number, document)| {
             let steps = document.entry("steps").into_iter().flat_map(|(_, steps)| steps.parts.iter().enumerate());
             steps.map(move |(position, step)| (number, position, step))
         });
-        let mut later = steps.filter(|(.., step)| (step.line as u64, step.column as u64 + 1) >= (place.line, place.column));
+        let mut later =
+            steps.filter(|(.., step)| (step.line as u64, step.column as u64 + 1) >= (place.line, place.column));
         let (number, position, step) = later.next().with_context(by_hand)?;
         edits.change(step, step.entry("expect").with_context(by_hand)?, old, new);
         expected.get_mut(number).with_context(by_hand)?["steps"][position]["expect"] = new.clone();

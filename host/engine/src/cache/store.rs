@@ -104,6 +104,17 @@ impl Store {
         if inner.health.has_list() { inner.view.check(prefix) } else { Err(Unsure) }
     }
 
+    /// The keys with this prefix that are not certain; `None` if there is no list.
+    pub fn uncertain(&self, prefix: &str) -> Option<Vec<Key>> {
+        let inner = self.inner.lock();
+        inner.health.has_list().then(|| inner.view.doubted(prefix).chain(inner.view.unsure(prefix)).cloned().collect())
+    }
+
+    /// As [`check`](Self::check), for a reader that has just asked the server about each write in doubt.
+    pub fn is_informed(&self, prefix: &str) -> bool {
+        self.inner.lock().view.unsure(prefix).next().is_none()
+    }
+
     /// Up to `limit` wanted objects whose keys have this prefix and come after `after`.
     pub fn select(
         &self,
@@ -149,9 +160,10 @@ impl Store {
         };
         let mut current = known.clone();
         if is_news {
-            let ahead = if !has_labels(object.labels, &spec.labels) {
+            let is_selected = comparable.then(|| spec.fields.judge(object.text)).flatten();
+            let ahead = if !has_labels(object.labels, &spec.labels) || is_selected == Some(false) {
                 Ahead::Outside
-            } else if comparable && spec.fields.is_understood() && (spec.metadata_only || !metadata_only) {
+            } else if is_selected.is_some() && (spec.metadata_only || !metadata_only) {
                 Ahead::Present(self.entry(object, kind, known.as_ref()))
             } else {
                 return self.changed_at(&object.key, version);

@@ -91,16 +91,21 @@ impl View {
         }
     }
 
-    fn unsure_times<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Instant> {
+    /// The keys that wait for the watch.
+    pub fn unsure<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a Key> {
         let unknown = range(&self.ahead, prefix, None).filter(|(_, (_, ahead))| matches!(ahead, Ahead::Unknown(_)));
         let unreached = range(&self.tombstones, prefix, None).filter(|(_, tombstone)| !tombstone.reached);
-        unknown.map(|(key, _)| key).chain(unreached.map(|(key, _)| key)).filter_map(|key| self.unsure_since(key))
+        unknown.map(|(key, _)| key).chain(unreached.map(|(key, _)| key)).filter(|key| self.unsure_since(key).is_some())
+    }
+
+    /// The keys of writes with unknown outcomes.
+    pub fn doubted<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a Key> {
+        range(&self.doubts, prefix, None).map(|(key, _)| key)
     }
 
     /// Whether every key with this prefix is certain.
     pub fn check(&self, prefix: &str) -> Result<(), Unsure> {
-        let unsure = range(&self.doubts, prefix, None).next().is_some() || self.unsure_times(prefix).next().is_some();
-        if unsure { Err(Unsure) } else { Ok(()) }
+        if self.doubted(prefix).chain(self.unsure(prefix)).next().is_some() { Err(Unsure) } else { Ok(()) }
     }
 
     /// The objects whose keys have this prefix and come after `after`, in order.
@@ -214,7 +219,7 @@ impl View {
 
     /// When only a new list can end an uncertainty.
     pub fn relist_due(&self) -> Option<Instant> {
-        let unknown = self.unsure_times("").map(|since| since + PATIENCE);
+        let unknown = self.unsure("").filter_map(|key| Some(self.unsure_since(key)? + PATIENCE));
         self.doubts.values().map(|(first, _)| *first + GRACE).chain(unknown).min()
     }
 }

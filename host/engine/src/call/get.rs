@@ -72,7 +72,7 @@ impl Call {
         self.cached(kind, key, Read { source: Source::Auto, metadata_only: false }).ok().flatten().filter(|_| connected)
     }
 
-    async fn get_live(&self, target: &Target, key: &str, read: Read) -> Result<Vec<u8>, Error> {
+    pub(super) async fn get_live(&self, target: &Target, key: &str, read: Read) -> Result<Vec<u8>, Error> {
         let served = self.locate(target).await?;
         let is_object = matches!(&*target.subresource, "" | "status");
         if is_object && read.source == Source::Watched && !self.is_selected(target, key).await? {
@@ -80,7 +80,7 @@ impl Call {
         }
         // Taken before the request: an object cached during it may be newer than the answer.
         let stores = if is_object { self.account().shared.caches.holding(&target.kind, key) } else { vec![] };
-        let held: Vec<_> = stores.iter().map(|store| store.get(key).ok().flatten()).collect();
+        let held: Vec<_> = stores.iter().map(|store| store.best(key)).collect();
 
         let reply = self.send(&self.request(Verb::Get, target)).await.inspect_err(|error| {
             for (store, entry) in stores.iter().zip(&held).filter(|_| error.cause == Cause::NotFound) {

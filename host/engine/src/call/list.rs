@@ -1,6 +1,6 @@
 //! Reading many objects, a page at a time.
 
-use davit_contract::{Cause, Error, Page, Query, Read, Selector, Source};
+use davit_contract::{Cause, Error, Page, Query, Read, Selector, Source, Target};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -19,6 +19,8 @@ use crate::{
 /// A page ends at whichever comes first.
 const PAGE_ITEMS: usize = 500;
 const PAGE_BYTES: usize = 1 << 20;
+/// The most objects that one use of an index asks the server about. With more in doubt, it fails until a relist.
+const MAX_LOOKUPS: usize = 64;
 
 /// Where a list goes on. A list over several granted namespaces takes them one at a time.
 #[derive(Serialize, Deserialize)]
@@ -98,10 +100,8 @@ impl Call {
             (Some(feed), Place::Start) if feed.store.check(&prefix).is_ok() => (feed, None),
             (_, Place::AfterKey(_)) => return Err(Cause::Expired.error("the list cannot go on; start it again")),
             (Some(feed), _) if query.index.is_some() => {
-                self.served(&query.kind, "").await?;
-                let why =
-                    format!("the cache of {} is catching up, and an index cannot be read live", feed.store.spec.kind);
-                return Err(Cause::Unavailable.error(why));
+                Box::pin(self.inform(listing, feed, &prefix)).await?;
+                (feed, None)
             }
             (None, _) if query.index.is_some() => {
                 return Err(
@@ -128,6 +128,36 @@ impl Call {
             }
         }
         Ok(Some((items, None)))
+    }
+
+    /// The server has no indexes. So it is asked about what the cache is unsure of, and the replies correct the cache.
+    async fn inform(&self, listing: &Listing<'_>, feed: &Feed, prefix: &str) -> Result<(), Error> {
+        let kind = &listing.query.kind;
+        self.served(kind, "").await?;
+        let behind = || Cause::Unavailable.error(format!("the cache of {kind} is catching up"));
+        let read = Read { source: Source::Auto, metadata_only: false };
+        for key in feed.store.uncertain(prefix).filter(|keys| keys.len() <= MAX_LOOKUPS).ok_or_else(behind)? {
+            let (namespace, name) = crate::split_key(&key);
+            let target = Target {
+                kind: kind.clone(),
+                namespace: namespace.into(),
+                name: name.into(),
+                subresource: String::new(),
+            };
+            if !name.is_empty() {
+                self.admit("get", &target)?;
+                Error::optional(self.get_live(&target, &key, read).await)?;
+                continue;
+            }
+            // A create that left the name to the server.
+            let all = Listing { query: listing.query, read, labels: Selector::default(), fields: Fields::default() };
+            let mut next = Some(Place::Start);
+            while let Some(place) = next {
+                next =
+                    self.page_from_server(&all, Some(feed), &Position { namespace: namespace.into(), place }).await?.1;
+            }
+        }
+        if feed.store.is_informed(prefix) { Ok(()) } else { Err(behind()) }
     }
 
     async fn page_from_server(&self, listing: &Listing<'_>, feed: Option<&Feed>, at: &Position) -> Result<Part, Error> {

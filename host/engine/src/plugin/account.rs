@@ -56,7 +56,20 @@ impl Account {
         let manager = account_name(name);
         let user = format!("system:serviceaccount:{}:{manager}", shared.namespace);
         let (config, memo, secrets, recent_secrets, events, counts, requests, logs) = Default::default();
-        Self { name: name.into(), user, manager, shared, config, memo, secrets, recent_secrets, events, counts, requests, logs }
+        Self {
+            name: name.into(),
+            user,
+            manager,
+            shared,
+            config,
+            memo,
+            secrets,
+            recent_secrets,
+            events,
+            counts,
+            requests,
+            logs,
+        }
     }
 
     pub fn config(&self) -> Arc<Config> {

@@ -110,7 +110,11 @@ impl Plugin {
 
     pub fn controllers(&self) -> Vec<Arc<Controller>> {
         let life = self.life.lock();
-        life.version.iter().filter(|version| !version.is_aborted()).flat_map(|version| version.controllers.clone()).collect()
+        life.version
+            .iter()
+            .filter(|version| !version.is_aborted())
+            .flat_map(|version| version.controllers.clone())
+            .collect()
     }
 
     pub fn last_good(&self) -> Option<(Arc<Config>, Arc<dyn Guest>)> {

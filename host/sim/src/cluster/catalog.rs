@@ -44,7 +44,13 @@ pub(super) struct Custom {
 }
 
 impl Resource {
-    pub fn custom(kind: Kind, namespaced: bool, subresources: Vec<String>, schema: Arc<Schema>, custom: Custom) -> Self {
+    pub fn custom(
+        kind: Kind,
+        namespaced: bool,
+        subresources: Vec<String>,
+        schema: Arc<Schema>,
+        custom: Custom,
+    ) -> Self {
         let (id, verbs) = (id_of(&kind).into(), ALL_VERBS.split(',').map(String::from).collect());
         let served = Served { kind, namespaced, verbs, subresources };
         Self { id, served, schema, custom: Some(custom), needs_conversion: false }
@@ -114,7 +120,13 @@ static STANDARD: LazyLock<Resources> = LazyLock::new(|| {
         let id: Arc<str> = id_of(&served.kind).into();
         let needs_conversion = matches!(&*served.kind.api_version, "events.k8s.io/v1" | "autoscaling/v1");
         let (served, schema) = (served.clone(), schema.clone());
-        all.entry(id.clone()).or_default().push(Arc::new(Resource { id, served, schema, custom: None, needs_conversion }));
+        all.entry(id.clone()).or_default().push(Arc::new(Resource {
+            id,
+            served,
+            schema,
+            custom: None,
+            needs_conversion,
+        }));
     }
     all
 });

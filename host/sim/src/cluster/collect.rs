@@ -129,7 +129,9 @@ impl Server {
             // Objects that own each other would wait for ever.
             self.edit(key, |object| {
                 let references = object["metadata"].items_mut("ownerReferences").iter_mut();
-                references.filter(|it| it["blockOwnerDeletion"] == true).for_each(|it| it.put("blockOwnerDeletion", false));
+                references
+                    .filter(|it| it["blockOwnerDeletion"] == true)
+                    .for_each(|it| it.put("blockOwnerDeletion", false));
             });
         }
         let policy = match () {

@@ -6,7 +6,7 @@ use davit_contract::Kind;
 use serde_json::{Value, json};
 
 use super::{
-    catalog::{Custom, Resource},
+    catalog::{Custom, DEFINITIONS, Resource},
     json::Json,
     schema::custom,
     server::Server,
@@ -19,6 +19,9 @@ pub(super) const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
 impl Server {
     /// Serves the versions of a new or changed CRD.
     pub fn install(&mut self, crd: &Value) {
+        if self.has_rival(crd) {
+            return;
+        }
         let (id, spec) = (crd.meta("name"), &crd["spec"]);
         let versions = spec["versions"].items().iter();
         let versions: Vec<_> = versions.map(|it| (it, custom::root(&it["schema"]["openAPIV3Schema"]))).collect();
@@ -49,6 +52,17 @@ impl Server {
         }
     }
 
+    /// Whether another CRD of its group has the name of its kind or of its list, so that it is not served.
+    fn has_rival(&self, crd: &Value) -> bool {
+        let scope = Key::new(DEFINITIONS, "", "");
+        let names = |names: &Value| ["kind", "listKind"].map(|field| names[field].clone());
+        let others = self.store.keys_in(&scope).filter(|key| key.name() != crd.meta("name"));
+        let kin =
+            others.filter_map(|key| self.store.get(key)).filter(|other| other["spec"]["group"] == crd["spec"]["group"]);
+        let mut taken = kin.flat_map(|other| names(&other["status"]["acceptedNames"]));
+        taken.any(|name| name.is_string() && names(&crd["spec"]["names"]).contains(&name))
+    }
+
     /// Stops serving a kind, and ends its watches.
     pub fn uninstall(&mut self, id: &str) {
         self.catalog.custom.remove(id);
@@ -57,7 +71,7 @@ impl Server {
 
     /// Gives a stored CRD the status of one that is served, in a write of its own.
     pub fn publish(&mut self, key: &Key) {
-        let Some(crd) = self.store.get(key) else { return };
+        let Some(crd) = self.store.get(key).filter(|crd| !self.has_rival(crd)) else { return };
         if crd["status"]["acceptedNames"] != crd["spec"]["names"] || !has_condition(&crd, "Established") {
             let mut crd = Value::clone(&crd);
             self.establish(&mut crd);
@@ -86,7 +100,8 @@ fn has_condition(crd: &Value, name: &str) -> bool {
 
 fn add_condition(crd: &mut Value, name: &str, reason: &str, message: &str, now: &str) {
     if !has_condition(crd, name) {
-        let new = json!({"type": name, "status": "True", "reason": reason, "message": message, "lastTransitionTime": now});
+        let new =
+            json!({"type": name, "status": "True", "reason": reason, "message": message, "lastTransitionTime": now});
         crd["status"]["conditions"] = crd["status"]["conditions"].items().iter().cloned().chain([new]).collect();
     }
 }

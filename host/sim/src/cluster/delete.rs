@@ -30,16 +30,20 @@ impl Server {
         for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
             let live = old.meta(field);
             if let Some(wanted) = options["preconditions"][field].as_str().filter(|wanted| *wanted != live) {
-                let why = format!("Precondition failed: {label} in precondition: {wanted}, {label} in object meta: {live}");
+                let why =
+                    format!("Precondition failed: {label} in precondition: {wanted}, {label} in object meta: {live}");
                 return Err(conflict(kind, name, why));
             }
         }
         let mut new = old.clone();
-        let grace = match (grace_period(resource, &old, options), old["metadata"]["deletionGracePeriodSeconds"].as_u64()) {
-            (_, Some(0)) => 0,
-            (asked, Some(left)) if options["gracePeriodSeconds"].is_null() || u64::from(asked) >= left => return Ok(old),
-            (asked, _) => asked,
-        };
+        let grace =
+            match (grace_period(resource, &old, options), old["metadata"]["deletionGracePeriodSeconds"].as_u64()) {
+                (_, Some(0)) => 0,
+                (asked, Some(left)) if options["gracePeriodSeconds"].is_null() || u64::from(asked) >= left => {
+                    return Ok(old);
+                }
+                (asked, _) => asked,
+            };
         set_policy(resource, &mut new["metadata"], policy);
         match resource.builtin() {
             "Namespace" if old.is_terminating() && kinds::is_held(resource, &old) => return Ok(old),

@@ -12,6 +12,7 @@ mod kinds;
 mod ownership;
 mod read;
 mod refusal;
+mod review;
 mod scale;
 mod schema;
 mod select;
@@ -31,7 +32,7 @@ use serde_json::Value;
 use self::server::Server;
 use crate::Clock;
 
-/// An API server with its garbage collector and its namespace and CRD controllers. It has no RBAC and no admission.
+/// An API server with its garbage collector and its namespace and CRD controllers. It enforces no RBAC, and has no admission.
 ///
 /// A create by the host itself, whose `user` is empty, keeps the `uid` and `creationTimestamp` that it is given.
 pub struct MemoryCluster(Mutex<Server>);

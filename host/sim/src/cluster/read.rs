@@ -99,7 +99,8 @@ impl View {
         } else if let Some(missed) = store.since(since) {
             missed.for_each(|change| _ = watch.tell(change));
         } else {
-            watch.send("ERROR", &serde_json::from_slice(&expired(since).status.unwrap_or_default()).unwrap_or_default());
+            watch
+                .send("ERROR", &serde_json::from_slice(&expired(since).status.unwrap_or_default()).unwrap_or_default());
             return Ok(stream.map(Ok).boxed());
         }
         store.watches.push(watch);

@@ -123,6 +123,11 @@ impl Faults {
         };
         let mut details = details(kind, &kind.name, name);
         details.put("causes", self.0);
-        Err(status(422, "Invalid", format!("{} {name:?} is invalid: {all}", qualified(&kind.name, kind.group())), details))
+        Err(status(
+            422,
+            "Invalid",
+            format!("{} {name:?} is invalid: {all}", qualified(&kind.name, kind.group())),
+            details,
+        ))
     }
 }

@@ -4,11 +4,7 @@ use davit_contract::{Error, Selector};
 use davit_engine::Request;
 use serde_json::Value;
 
-use super::{
-    catalog::Resource,
-    json::at,
-    refusal::bad_request,
-};
+use super::{catalog::Resource, json::at, refusal::bad_request};
 
 pub(super) struct Filter {
     labels: Selector,
@@ -26,7 +22,8 @@ struct Term {
 impl Filter {
     pub fn parse(resource: &Resource, request: &Request) -> Result<Self, Error> {
         let terms = split(request.fields).into_iter().filter(|term| !term.is_empty()).map(|term| {
-            let malformed = || bad_request(format!("invalid selector: '{}'; can't understand '{term}'", request.fields));
+            let malformed =
+                || bad_request(format!("invalid selector: '{}'; can't understand '{term}'", request.fields));
             let (field, value) = term.split_once('=').ok_or_else(malformed)?;
             let (field, equal, value) = match field.strip_suffix('!') {
                 Some(field) => (field, false, value),

@@ -23,6 +23,7 @@ use super::{
 };
 use crate::Clock;
 
+const REVIEWS: &str = "subjectaccessreviews.authorization.k8s.io";
 const MAX_BODY: usize = 3 << 20;
 
 pub(super) struct Server {
@@ -107,6 +108,7 @@ impl Server {
                 let write = Write { resource: &resource, namespace, name, subresource, manager, by_host };
                 let reply = match (*operation, parse(body)?) {
                     (Operation::Delete, options) => self.delete(&resource, &write.key(), &options),
+                    (_, body) if *resource.id == *REVIEWS => Ok(self.review(body)),
                     (operation, body) if subresource == "scale" => self.write_scale(&write, operation, body),
                     (operation, body) => self.write(&write, operation, body),
                 };
@@ -155,8 +157,8 @@ impl Server {
         if !is_allowed {
             return Err(not_allowed("the server does not allow this method on the requested resource"));
         }
-        // Kinds that cannot be watched, such as reviews, are computed and not stored.
-        let is_stored = resource.served.verbs.iter().any(|verb| verb == "watch");
+        // Kinds that cannot be watched, such as TokenReviews, are computed, and most are not modelled.
+        let is_stored = resource.served.verbs.iter().any(|verb| verb == "watch") || *resource.id == *REVIEWS;
         let is_plain = matches!(subresource, "" | "status" | "scale" | "finalize") && verb != "deletecollection";
         if !is_stored || !is_plain || resource.needs_conversion {
             let Kind { api_version, name: kind, .. } = resource.kind();

@@ -90,7 +90,8 @@ fn a_namespace_goes_when_its_last_object_does() {
     let reply = write(cluster, &namespaces(), "/shop", Operation::Delete, Value::Null).unwrap();
     assert_eq!(reply["status"]["phase"], "Terminating");
     assert_eq!(names(cluster, maps), ["b"]);
-    let late = || write(cluster, maps, "shop", Operation::Create, json!({"metadata": {"name": "c"}})).unwrap_err().cause;
+    let late =
+        || write(cluster, maps, "shop", Operation::Create, json!({"metadata": {"name": "c"}})).unwrap_err().cause;
     assert_eq!(late(), Cause::Forbidden);
     release(cluster, maps, "shop/b");
     assert_eq!(late(), Cause::NotFound);
@@ -150,7 +151,9 @@ fn a_loaded_object_outlives_absent_owners_but_not_deleted_ones() {
     let map = |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "shop", "name": name, "uid": name}});
     for owner in ["absent", "present"] {
         let metadata = json!({"namespace": "shop", "name": owner, "ownerReferences": [owned_by(&map(owner))]});
-        cluster.load(json!({"apiVersion": "a.test/v1", "kind": "Thing", "metadata": metadata, "status": {"a": 1}})).unwrap();
+        cluster
+            .load(json!({"apiVersion": "a.test/v1", "kind": "Thing", "metadata": metadata, "status": {"a": 1}}))
+            .unwrap();
     }
     cluster.load(map("present")).unwrap();
     let patched = write(cluster, things, "shop/absent", Operation::MergePatch, json!({"spec": 1, "status": null}));

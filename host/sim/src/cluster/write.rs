@@ -49,7 +49,9 @@ impl Write<'_> {
         let (name, namespace) = (object.meta("name"), object.meta("namespace"));
         if !self.name.is_empty() && name != self.name {
             let url = self.name;
-            return Err(bad_request(format!("the name of the object ({name}) does not match the name on the URL ({url})")));
+            return Err(bad_request(format!(
+                "the name of the object ({name}) does not match the name on the URL ({url})"
+            )));
         }
         if self.resource.served.namespaced && !namespace.is_empty() && namespace != self.namespace {
             let message = "the namespace of the provided object does not match the namespace sent on the request";
@@ -171,7 +173,9 @@ impl Server {
         match self.store.get(&Key::new(NAMESPACES, "", namespace)) {
             _ if !resource.served.namespaced => Ok(()),
             None => Err(not_found(&Kind::new("v1", "Namespace", NAMESPACES), namespace)),
-            Some(home) if home.is_terminating() => Err(refusal::namespace_terminating(resource.kind(), name, namespace)),
+            Some(home) if home.is_terminating() => {
+                Err(refusal::namespace_terminating(resource.kind(), name, namespace))
+            }
             Some(_) => Ok(()),
         }
     }

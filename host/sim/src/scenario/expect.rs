@@ -26,7 +26,8 @@ pub(crate) async fn check(world: &mut World, expectation: &Expectation) -> Resul
         let verdict = judge(world, expectation).await.map_err(|error| error.message)?;
         if verdict.mismatches.is_empty() || world.lag().is_none_or(|lag| start.elapsed() > lag) {
             let mut journal = world.journal();
-            *journal = crate::world::Journal { unanswered: std::mem::take(&mut journal.unanswered), ..Default::default() };
+            *journal =
+                crate::world::Journal { unanswered: std::mem::take(&mut journal.unanswered), ..Default::default() };
             return Ok(verdict);
         }
         std::thread::sleep(std::time::Duration::from_millis(50));

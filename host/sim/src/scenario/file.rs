@@ -99,7 +99,8 @@ impl TryFrom<Value> for Object {
     type Error = &'static str;
 
     fn try_from(object: Value) -> Result<Self, Self::Error> {
-        let whole = object["apiVersion"].is_string() && object["kind"].is_string() && !Name::of(&object).name.is_empty();
+        let whole =
+            object["apiVersion"].is_string() && object["kind"].is_string() && !Name::of(&object).name.is_empty();
         if whole { Ok(Self(object)) } else { Err("an object needs `apiVersion`, `kind` and `metadata.name`, as text") }
     }
 }
@@ -113,7 +114,8 @@ impl TryFrom<String> for Moment {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let time = humantime::parse_rfc3339(&text).ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        let time =
+            humantime::parse_rfc3339(&text).ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
         time.map(Self).ok_or_else(|| format!("{text:?} is not a time in UTC, such as 2026-01-01T00:00:00Z"))
     }
 }

@@ -95,7 +95,8 @@ impl Loader {
             let several = documents.len() > 1;
             for (number, mut document) in (1..).zip(documents) {
                 let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-                let name = document.name.take().unwrap_or(if several { format!("{stem} {number}") } else { stem.into() });
+                let name =
+                    document.name.take().unwrap_or(if several { format!("{stem} {number}") } else { stem.into() });
                 let mut scenario = Scenario { name, file: file.clone(), ..Scenario::default() };
                 self.add(&mut scenario, &file, document, 0)?;
                 if !scenario.steps.iter().any(|(_, step)| matches!(step, Step::Expect(_))) {
@@ -113,7 +114,9 @@ impl Loader {
         for include in &document.include {
             let place = Place::of(file, include);
             if depth == MAX_NESTING {
-                return Err(place.error(format!("includes nest more than {MAX_NESTING} deep; does one include itself?")));
+                return Err(
+                    place.error(format!("includes nest more than {MAX_NESTING} deep; does one include itself?"))
+                );
             }
             let path = place.resolve(&include.value);
             let included = yaml::document(&path, &read(&path, &place)?)?.unwrap_or_default();
@@ -132,12 +135,14 @@ impl Loader {
         scenario.now = document.now.map(|moment| moment.0).or(scenario.now);
         scenario.offline = document.offline.or(scenario.offline.take());
         scenario.namespaces.extend(document.namespaces);
-        let setup = [Step::Settings(document.settings), Step::Secrets(document.secrets), Step::Replies(document.replies)];
+        let setup =
+            [Step::Settings(document.settings), Step::Secrets(document.secrets), Step::Replies(document.replies)];
         scenario.setup.extend(setup.map(|step| (Place::file(file), step)));
         scenario.given.extend(document.given.into_iter().map(|object| (Place::of(file, &object), object.value.0)));
         for step in document.steps {
             let place = Place::of(file, &step);
-            if matches!(&step.value, Step::Together(steps) if steps.iter().any(|step| matches!(step, Step::Expect(_) | Step::Together(_)))) {
+            if matches!(&step.value, Step::Together(steps) if steps.iter().any(|step| matches!(step, Step::Expect(_) | Step::Together(_))))
+            {
                 return Err(place.error("`together` cannot hold `expect` or `together`"));
             }
             scenario.steps.push((place, step.value));
@@ -169,7 +174,8 @@ fn find(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> std::io::Result<
         files.push(path.into());
         return Ok(());
     }
-    let is_shown = |path: &PathBuf| !matches!(path.file_name().unwrap_or_default().as_encoded_bytes(), [b'_' | b'.', ..]);
+    let is_shown =
+        |path: &PathBuf| !matches!(path.file_name().unwrap_or_default().as_encoded_bytes(), [b'_' | b'.', ..]);
     files.extend(manifests::files(path)?.into_iter().filter(is_shown));
     let mut folders = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     folders.retain(|folder| depth < MAX_NESTING && folder.is_dir() && is_shown(folder));

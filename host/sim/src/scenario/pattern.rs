@@ -98,7 +98,9 @@ impl Matcher {
         let others = actual.as_object().into_iter().flatten().filter(|(name, value)| {
             exact && !value.is_null() && !plain.iter().any(|(wanted, _)| field_name(wanted) == *name)
         });
-        lines.extend(inner.into_iter().chain(others.map(|(name, value)| differs(&field(path, name), &Value::Null, value))));
+        lines.extend(
+            inner.into_iter().chain(others.map(|(name, value)| differs(&field(path, name), &Value::Null, value))),
+        );
         lines
     }
 

@@ -76,7 +76,11 @@ impl Scenario {
     }
 
     /// Plays it to its first failure or, given `revisions`, past any that revising an `expect` would mend.
-    pub(super) async fn play(&self, world: &mut World, mut revisions: Option<&mut Vec<Revision>>) -> Result<(), Failure> {
+    pub(super) async fn play(
+        &self,
+        world: &mut World,
+        mut revisions: Option<&mut Vec<Revision>>,
+    ) -> Result<(), Failure> {
         self.start(world).await?;
         for (place, step) in &self.steps {
             let Step::Expect(expectation) = step else {
@@ -134,9 +138,8 @@ async fn change(world: &mut World, place: &Place, step: &Step) -> Result<(), Str
             for (name, secret) in secrets {
                 let value = secret.as_ref().map(|secret| match secret {
                     Secret::Text(text) => Ok(text.clone().into()),
-                    Secret::File { file } => {
-                        fs::read(place.resolve(file)).map_err(|error| format!("cannot read {}: {error}", file.display()))
-                    }
+                    Secret::File { file } => fs::read(place.resolve(file))
+                        .map_err(|error| format!("cannot read {}: {error}", file.display())),
                 });
                 world.set_secret(name, value.transpose()?);
             }

@@ -45,7 +45,8 @@ impl Client {
     /// its object.
     pub async fn apply_all(&self, objects: &[&Value]) -> Result<(), (usize, Error)> {
         let mut waiting: Vec<_> = objects.iter().copied().enumerate().collect();
-        waiting.sort_by_key(|(_, object)| (object["kind"] != "CustomResourceDefinition", object["kind"] != "Namespace"));
+        waiting
+            .sort_by_key(|(_, object)| (object["kind"] != "CustomResourceDefinition", object["kind"] != "Namespace"));
         while !waiting.is_empty() {
             let names = waiting.iter().map(|(_, object)| (text(&object["kind"]), text(&object["metadata"]["name"])));
             let names: BTreeSet<_> = names.collect();
@@ -57,7 +58,8 @@ impl Client {
                 std::mem::swap(&mut ready, &mut later);
             }
             for (position, object) in ready {
-                let failed = |error: Error| Error { message: format!("{}: {}", Name::of(object), error.message), ..error };
+                let failed =
+                    |error: Error| Error { message: format!("{}: {}", Name::of(object), error.message), ..error };
                 self.apply(object.clone()).await.map_err(|error| (position, failed(error)))?;
             }
             waiting = later;

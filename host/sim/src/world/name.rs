@@ -33,7 +33,8 @@ impl FromStr for Name {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once(' ').map(|(kind, key)| (kind, key.trim().split_once('/').unwrap_or(("", key.trim()))));
+        let parts =
+            text.split_once(' ').map(|(kind, key)| (kind, key.trim().split_once('/').unwrap_or(("", key.trim()))));
         match parts {
             Some((kind, (namespace, name))) if !kind.is_empty() && !name.is_empty() => {
                 Ok(Self { kind: kind.into(), namespace: namespace.into(), name: name.into() })

@@ -91,7 +91,8 @@ impl Replies {
             (Some(why), _) => Err(Cause::Unavailable.error(why)),
             (_, ..300) => Ok(as_text(reply.body).into()),
             (_, code) => {
-                let mut status = json!({"kind": "Status", "code": code, "message": reply.message, "details": {"name": name}});
+                let mut status =
+                    json!({"kind": "Status", "code": code, "message": reply.message, "details": {"name": name}});
                 if reply.body.is_object() {
                     json_patch::merge(&mut status, &reply.body);
                 }

@@ -161,7 +161,9 @@ impl World {
             };
             let Run { controller, key, outcome } = match step {
                 Some(Some(run)) => run,
-                Some(None) if host.engine.status().watches.iter().all(|watch| watch.problem.is_none()) && idle > 0 => break,
+                Some(None) if host.engine.status().watches.iter().all(|watch| watch.problem.is_none()) && idle > 0 => {
+                    break;
+                }
                 Some(None) => {
                     host.retry_watches();
                     idle += 1;
@@ -193,7 +195,10 @@ impl World {
         let mut writes = self.journal().writes.iter().rev().take(2).rev().cloned().collect::<Vec<_>>();
         for written in &mut writes {
             for object in [&mut written.before, &mut written.after] {
-                remove_metadata(object, &["resourceVersion", "managedFields", "generation", "uid", "creationTimestamp"]);
+                remove_metadata(
+                    object,
+                    &["resourceVersion", "managedFields", "generation", "uid", "creationTimestamp"],
+                );
             }
             lines.push(format!("it keeps writing: {}", written.line));
             lines.extend(diff::lines(&written.before, &written.after).iter().take(20).map(|line| format!("  {line}")));

@@ -80,7 +80,8 @@ impl Tap {
     async fn event(&self, request: &Request<'_>) -> Result<Vec<u8>, Error> {
         let reply = whole(self.client.stage.open(request).await?).await?;
         let event = parse(&reply);
-        let [kind, namespace, name] = ["kind", "namespace", "name"].map(|part| text(&event["involvedObject"][part]).into());
+        let [kind, namespace, name] =
+            ["kind", "namespace", "name"].map(|part| text(&event["involvedObject"][part]).into());
         self.journal.lock().events.insert(json!({
             "type": event["type"], "reason": event["reason"], "message": event["message"],
             "object": Name { kind, namespace, name }.to_string(), "source": event["source"]["component"],
@@ -102,9 +103,11 @@ fn parse(json: &[u8]) -> Value {
 impl Cluster for Tap {
     async fn open(&self, request: &Request<'_>) -> Result<Body, Error> {
         let is_event = request.kind.plural == "events" && request.kind.api_version == "v1";
+        let is_review = matches!(request.kind.group(), "authorization.k8s.io" | "authentication.k8s.io");
         let reply = match (&request.verb, request.user) {
             (Verb::List { .. } | Verb::Watch { .. }, _) | (_, "") => return self.client.stage.open(request).await,
             (Verb::Get, _) => self.answer(request, "get", &name_of(request)).await?,
+            (Verb::Write { .. }, _) if is_review => self.answer(request, "create", &name_of(request)).await?,
             (Verb::Write { operation: Operation::Create | Operation::MergePatch, .. }, _) if is_event => {
                 self.event(request).await?
             }

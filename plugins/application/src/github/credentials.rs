@@ -71,11 +71,12 @@ impl Credentials {
         }
         let jwt = self.jwt(id).map_err(Failure::passing)?;
         let response = exchange(&format!("/app/installations/{installation}/access_tokens"), &jwt);
-        let issued: Issued = response.and_then(|response| reply::decode(&response)).map_err(|failure| match failure {
-            Failure::Wait(_) => failure,
-            // A 404 here must not pass for a pull request or Deployment that is gone.
-            _ => Failure::Passing(format!("installation {installation} gave no token: {failure}")),
-        })?;
+        let issued: Issued =
+            response.and_then(|response| reply::decode(&response)).map_err(|failure| match failure {
+                Failure::Wait(_) => failure,
+                // A 404 here must not pass for a pull request or Deployment that is gone.
+                _ => Failure::Passing(format!("installation {installation} gave no token: {failure}")),
+            })?;
         memo::set(&memo_key, &issued).map_err(Failure::passing)?;
         Ok(issued.token)
     }

@@ -65,6 +65,6 @@ settings:
   serviceAccount: {managedNames: [default]}
 steps:
   - expect:
-      state: Waiting
+      state: Invalid
       errors:
         settings: {$contains: serviceAccount.managedNames}

@@ -123,7 +123,7 @@ steps:
   - apply: {apiVersion: v1, kind: Node, metadata: {name: n1}, status: {addresses: [{type: InternalIP, address: 192.0.2.11}]}}
   - start
   - expect:
-      state: Waiting
+      state: Invalid
       writes: []
       errors:
         clusternetwork/default: {$contains: network.serviceNetworkCIDR may never change}

@@ -75,7 +75,7 @@ settings:
   securityAllocator: {uidAllocatorRange: 1000-10/5}
 steps:
   - expect:
-      state: Waiting
+      state: Invalid
       writes: []
       errors:
         settings: {$contains: securityAllocator.uidAllocatorRange}

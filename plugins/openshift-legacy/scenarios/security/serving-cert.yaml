@@ -85,7 +85,7 @@ secrets:
   other: {file: _second-ca.pem}
 steps:
   - expect:
-      state: Waiting
+      state: Invalid
       writes: []
       errors:
         signer: {$contains: [serviceServingCert.signer.keyFile, not that of the CA]}

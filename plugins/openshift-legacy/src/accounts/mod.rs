@@ -6,7 +6,7 @@ mod pull_secrets;
 mod role_bindings;
 mod service_accounts;
 
-pub use pull_secrets::PullSecretSettings;
+pub use pull_secrets::{PullSecretSettings, ServiceAccount};
 pub use service_accounts::ServiceAccountSettings;
 
 use crate::frame::Entry;

@@ -5,19 +5,12 @@ mod cluster;
 mod resource_quota;
 mod spec;
 
-use davit_sdk::{Dynamic, Kind, prelude::*, resource};
-use serde::Deserialize;
+use davit_sdk::{Dynamic, Kind, prelude::*};
 
 pub use self::{cluster::ClusterQuotaSettings, resource_quota::ResourceQuotaSettings};
-use crate::frame::Entry;
+use crate::{frame::Entry, loose::ImageStream};
 
 pub const CONTROLLERS: &[Entry] = &[(resource_quota::NAME, resource_quota::declare), (cluster::NAME, cluster::declare)];
-
-#[derive(Deserialize)]
-struct ImageStream {
-    metadata: Meta,
-}
-resource!(ImageStream, "image.openshift.io/v1", "ImageStream", "imagestreams", Namespaced);
 
 /// The objects of a kind in a namespace. A kind that the cluster does not serve has none.
 fn each<K: Object>(kind: Kind, namespace: &str) -> impl Iterator<Item = Result<K, davit_sdk::Error>> {

@@ -8,7 +8,5 @@ pub use settings::{AllocatorSettings, ServingCertSettings};
 
 use crate::frame::Entry;
 
-pub const CONTROLLERS: &[Entry] = &[
-    (allocation::NAME, allocation::declare),
-    (serving_cert::NAME, serving_cert::declare),
-];
+pub const CONTROLLERS: &[Entry] =
+    &[(allocation::NAME, allocation::declare), (serving_cert::NAME, serving_cert::declare)];

@@ -45,7 +45,11 @@ impl RealCluster {
             until(path, async || plane.admin().get(&format!("/api/v1/namespaces/{path}")).await.is_ok()).await?;
         }
         let server = ApiServer::connect(Target { kubeconfig: Some(plane.kubeconfig()), context: None }).await?;
-        Ok(Self { empty: plane.storage().checkpoint().await?, parts: Arc::new(Parts { plane, server }), prepared: None })
+        Ok(Self {
+            empty: plane.storage().checkpoint().await?,
+            parts: Arc::new(Parts { plane, server }),
+            prepared: None,
+        })
     }
 
     pub async fn run(&mut self, scenario: &Arc<Scenario>, plugin: &Plugin) -> Result<Outcome> {
@@ -70,7 +74,8 @@ impl RealCluster {
         let installed = admin.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").await?;
         storage.rewind(&self.empty).await?;
         for spec in installed["items"].as_array().into_iter().flatten().map(|crd| &crd["spec"]) {
-            let [group, version] = [&spec["group"], &spec["versions"][0]["name"]].map(|text| text.as_str().unwrap_or(""));
+            let [group, version] =
+                [&spec["group"], &spec["versions"][0]["name"]].map(|text| text.as_str().unwrap_or(""));
             let probe = json!({"apiVersion": format!("{group}/{version}"), "kind": spec["names"]["kind"]});
             until("a CRD to go", async || admin.collection(&probe).await.is_err()).await?;
         }

@@ -32,7 +32,11 @@ pub fn check(kind: &str, old: Option<&Value>, new: &Value, faults: &mut Faults) 
         "ClusterRoleBinding" | "RoleBinding" => binding(kind, new, faults),
         "ClusterRole" | "Role" => {
             for (path, rule) in indexed("rules", new) {
-                let needed = if rule["nonResourceURLs"].is_null() { &["verbs", "apiGroups", "resources"][..] } else { &["verbs"] };
+                let needed = if rule["nonResourceURLs"].is_null() {
+                    &["verbs", "apiGroups", "resources"][..]
+                } else {
+                    &["verbs"]
+                };
                 needed.iter().for_each(|field| faults.require(&format!("{path}.{field}"), &rule[field]));
             }
         }
@@ -136,7 +140,11 @@ fn workload(spec: &Value, selector: &Value, faults: &mut Faults) {
         None => faults.require("spec.selector", &Value::Null),
         Some(selector) if selector.matches_with(|key| labels[key].as_str().map(str::as_bytes)) => {}
         Some(_) => {
-            faults.invalid("spec.template.metadata.labels", labels.clone(), "`selector` does not match template `labels`");
+            faults.invalid(
+                "spec.template.metadata.labels",
+                labels.clone(),
+                "`selector` does not match template `labels`",
+            );
         }
     }
     containers("spec.template.spec", &json!({"spec": spec}), faults);
@@ -181,7 +189,11 @@ fn port_number(path: &str, port: &Value, faults: &mut Faults) {
 
 fn service(old: Option<&Value>, new: &Value, faults: &mut Faults) {
     let spec = &new["spec"];
-    faults.one_of("spec.type", &spec["type"], &["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"].map(Value::from));
+    faults.one_of(
+        "spec.type",
+        &spec["type"],
+        &["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"].map(Value::from),
+    );
     if spec["type"] == "ExternalName" {
         faults.require("spec.externalName", &spec["externalName"]);
     } else if spec["clusterIP"] != "None" {
@@ -223,7 +235,8 @@ fn ingress(new: &Value, faults: &mut Faults) {
         faults.invalid("spec", new["spec"].clone(), "either `defaultBackend` or `rules` must be specified");
     }
     for (path, rule) in indexed("spec.rules", new) {
-        if let Some(host) = rule["host"].as_str().filter(|host| !is_subdomain(host.strip_prefix("*.").unwrap_or(host))) {
+        if let Some(host) = rule["host"].as_str().filter(|host| !is_subdomain(host.strip_prefix("*.").unwrap_or(host)))
+        {
             faults.invalid(&format!("{path}.host"), host, "must be a lowercase RFC 1123 subdomain");
         }
         for (inner, route) in indexed("http.paths", rule) {

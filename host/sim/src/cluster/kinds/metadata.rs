@@ -31,7 +31,11 @@ pub fn check(resource: &Resource, old: Option<&Value>, new: &Value, faults: &mut
         faults.invalid("metadata.annotations", &**key, QUALIFIED);
     }
     if metadata["annotations"].entries().map(|(key, it)| key.len() + it.text().len()).sum::<usize>() > MAX_ANNOTATIONS {
-        faults.add("TooLong", "metadata.annotations", format!("Too long: may not be more than {MAX_ANNOTATIONS} bytes"));
+        faults.add(
+            "TooLong",
+            "metadata.annotations",
+            format!("Too long: may not be more than {MAX_ANNOTATIONS} bytes"),
+        );
     }
     // The kinds of the core group take a finalizer without a domain only if it is one of Kubernetes' own.
     let is_strict = resource.kind().api_version == "v1" && resource.custom.is_none();
@@ -39,7 +43,11 @@ pub fn check(resource: &Resource, old: Option<&Value>, new: &Value, faults: &mut
         if !is_qualified(name) {
             faults.invalid("metadata.finalizers", name, QUALIFIED);
         } else if is_strict && !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
-            faults.invalid("metadata.finalizers", name, "name is neither a standard finalizer name nor is it fully qualified");
+            faults.invalid(
+                "metadata.finalizers",
+                name,
+                "name is neither a standard finalizer name nor is it fully qualified",
+            );
         }
     }
     for owner in owners(new) {
@@ -67,8 +75,14 @@ pub fn check_labels(field: &str, labels: &Value, faults: &mut Faults) {
 
 fn check_name(kind: &str, name: &str, faults: &mut Faults) {
     let (is_valid, rule) = match kind {
-        "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding" | "CertificateSigningRequest" | "Event"
-        | "IPAddress" | "PodDisruptionBudget" => {
+        "Role"
+        | "ClusterRole"
+        | "RoleBinding"
+        | "ClusterRoleBinding"
+        | "CertificateSigningRequest"
+        | "Event"
+        | "IPAddress"
+        | "PodDisruptionBudget" => {
             (!matches!(name, "." | "..") && !name.contains(['/', '%']), "may not be '.' or '..', or contain '/' or '%'")
         }
         "Namespace" | "StatefulSet" => (is_label(name), "must be a lowercase RFC 1123 label of at most 63 characters"),

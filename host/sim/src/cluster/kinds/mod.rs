@@ -89,7 +89,13 @@ pub(super) fn prepare_create(resource: &Resource, new: &mut Value, allocator: &m
     }
 }
 
-pub(super) fn prepare_update(resource: &Resource, subresource: &str, old: &Value, new: &mut Value, pool: &mut Allocator) {
+pub(super) fn prepare_update(
+    resource: &Resource,
+    subresource: &str,
+    old: &Value,
+    new: &mut Value,
+    pool: &mut Allocator,
+) {
     let keys = |a: &Value, b: &Value| a.entries().chain(b.entries()).map(|(key, _)| key.clone()).collect::<Vec<_>>();
     for part in keys(old, new).iter().filter(|part| !matches!(part.as_str(), "apiVersion" | "kind" | "metadata")) {
         if is_out_of_reach(resource, subresource, part, "") {

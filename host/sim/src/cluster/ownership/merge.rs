@@ -53,7 +53,8 @@ pub fn merge(schema: &Schema, live: &Value, config: &Value) -> Value {
 
 /// The configuration's items come in its order. Each other item stays ahead of the shared item that it preceded.
 fn merge_items(schema: &Schema, live: &[Value], config: &[Value]) -> Vec<Value> {
-    let places: BTreeMap<_, _> = live.iter().enumerate().map(|(place, item)| (item_step(schema, item), place)).collect();
+    let places: BTreeMap<_, _> =
+        live.iter().enumerate().map(|(place, item)| (item_step(schema, item), place)).collect();
     let steps: Vec<_> = config.iter().map(|item| item_step(schema, item)).collect();
     let applied: BTreeSet<_> = steps.iter().collect();
     let mut rest = live.iter().enumerate().peekable();

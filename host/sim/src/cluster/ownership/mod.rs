@@ -125,7 +125,8 @@ impl Manager<'_> {
             (&*entry.manager, &*entry.operation, &*entry.subresource) == (self.name, operation, self.subresource)
                 && (operation == "Apply" || entry.api_version == api_version)
         });
-        let (time, fields) = place.map(|place| entries.remove(place)).map(|it| (it.time, it.fields)).unwrap_or_default();
+        let (time, fields) =
+            place.map(|place| entries.remove(place)).map(|it| (it.time, it.fields)).unwrap_or_default();
         let (manager, subresource) = (self.name.into(), self.subresource.into());
         Entry { operation: operation.into(), time, manager, api_version, subresource, fields }
     }
@@ -144,7 +145,9 @@ fn check_conflicts(others: &[Entry], changed: &Paths) -> Result<(), Error> {
         for (index, field) in entry.fields.intersection(changed).map(paths::print).enumerate() {
             lines.extend((index == 0).then(|| format!("conflicts with {who}:")));
             lines.push(format!("- {field}"));
-            causes.push(json!({"reason": "FieldManagerConflict", "message": format!("conflict with {who}"), "field": field}));
+            causes.push(
+                json!({"reason": "FieldManagerConflict", "message": format!("conflict with {who}"), "field": field}),
+            );
         }
     }
     let message = match &causes[..] {

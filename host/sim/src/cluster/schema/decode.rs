@@ -47,7 +47,9 @@ fn decode_fields(schema: &Schema, map: &mut Map<String, Value>) -> Result<(), St
         schema.fields.get(key).is_some_and(|field| {
             let is_omitted = field.empty == Empty::Omitted && field.schema.admits(value) && is_empty(value);
             // Storage does not tell an empty list from none.
-            !(value.is_null() || is_omitted || field.empty == Empty::Null && value.as_array().is_some_and(Vec::is_empty))
+            !(value.is_null()
+                || is_omitted
+                || field.empty == Empty::Null && value.as_array().is_some_and(Vec::is_empty))
         })
     });
     for (key, field) in &schema.fields {

@@ -114,7 +114,10 @@ impl Schema {
             return item.clone();
         }
         let default = |key: &str| self.item().fields.get(key)?.default.as_ref();
-        self.keys.iter().filter_map(|key| Some((key.clone(), item.get(key).or_else(|| default(key))?.clone()))).collect()
+        self.keys
+            .iter()
+            .filter_map(|key| Some((key.clone(), item.get(key).or_else(|| default(key))?.clone())))
+            .collect()
     }
 }
 

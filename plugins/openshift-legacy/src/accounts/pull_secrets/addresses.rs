@@ -8,7 +8,8 @@ use super::PullSecretSettings;
 use crate::kinds::Service;
 
 /// The namespaces and names of the integrated registry's Services.
-pub const SERVICES: [(&str, &str); 2] = [("default", "docker-registry"), ("openshift-image-registry", "image-registry")];
+pub const SERVICES: [(&str, &str); 2] =
+    [("default", "docker-registry"), ("openshift-image-registry", "image-registry")];
 
 const LAST: &str = "pull-secrets/addresses";
 
@@ -55,7 +56,8 @@ mod tests {
             ("172.30.4.9", &[], ""),
         ] {
             let ports: Vec<_> = ports.iter().map(|port| json!({"port": port})).collect();
-            let service = json!({"metadata": {"namespace": "n", "name": "r"}, "spec": {"clusterIP": ip, "ports": ports}});
+            let service =
+                json!({"metadata": {"namespace": "n", "name": "r"}, "spec": {"clusterIP": ip, "ports": ports}});
             assert_eq!(of_service(&serde_json::from_value(service).unwrap()).join(" "), expected);
         }
     }

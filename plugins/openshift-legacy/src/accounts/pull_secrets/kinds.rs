@@ -37,7 +37,8 @@ pub struct Named {
 
 /// The name of the account that a Secret says it is for.
 pub fn account_of(secret: &Meta) -> Option<&str> {
-    let owner = secret.owner_references.iter().find(|owner| owner.api_version == "v1" && owner.kind == "ServiceAccount");
+    let owner =
+        secret.owner_references.iter().find(|owner| owner.api_version == "v1" && owner.kind == "ServiceAccount");
     let name = annotation(secret, OWNER).or(annotation(secret, ACCOUNT_NAME)).or(owner.map(|owner| &*owner.name));
     name.filter(|name| name::is_object_name(name))
 }

@@ -31,7 +31,8 @@ pub fn is_of(secret: &Secret, account: &str) -> bool {
 /// Marks an account's old-style Secrets, and the token Secrets that were made for them.
 pub fn mark(account: &Key, secrets: &[Secret]) -> Result<()> {
     for secret in secrets.iter().filter(|secret| is_old_style(secret) && secret.metadata.deletion_timestamp.is_none()) {
-        Secret::api().edit(secret.key(), |secret| _ = secret.metadata.annotations.insert(BINDING.into(), "legacy".into()))?;
+        Secret::api()
+            .edit(secret.key(), |secret| _ = secret.metadata.annotations.insert(BINDING.into(), "legacy".into()))?;
         finalizer::add::<Secret>(secret.key(), LEGACY_TOKEN)?;
     }
     for token in made_tokens(account)? {

@@ -69,9 +69,8 @@ fn stem(account: &str) -> String {
     if account.len() <= 47 {
         return account.into();
     }
-    let fnv1a = account.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
     // No label of a name may start with a dash.
-    format!("{}-{fnv1a:08x}", account[..38].trim_end_matches('.'))
+    format!("{}-{}", account[..38].trim_end_matches('.'), crate::names::hash(account))
 }
 
 fn list_on(account: &ServiceAccount, name: &str) -> Result<()> {

@@ -16,7 +16,8 @@ use davit_sdk::{name, prelude::*};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::kinds::{DOCKERCFG, ServiceAccount, account_of};
+pub use self::kinds::ServiceAccount;
+use self::kinds::{DOCKERCFG, account_of};
 use crate::{
     frame::Part,
     kinds::{Secret, Service},

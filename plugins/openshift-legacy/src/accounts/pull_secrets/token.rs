@@ -43,7 +43,8 @@ impl Token {
     /// Whether it died with a namesake of this account or Secret, as one restored from a backup has.
     pub fn is_bound_elsewhere(&self, account: &Meta, secret: &Meta) -> bool {
         let bound = |kind: &str| self.claims["kubernetes.io"][kind]["uid"].as_str();
-        bound("serviceaccount").is_some_and(|uid| uid != account.uid) || bound("secret").is_some_and(|uid| uid != secret.uid)
+        bound("serviceaccount").is_some_and(|uid| uid != account.uid)
+            || bound("secret").is_some_and(|uid| uid != secret.uid)
     }
 
     pub fn audiences(&self) -> Vec<&str> {

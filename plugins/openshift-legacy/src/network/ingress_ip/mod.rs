@@ -111,7 +111,9 @@ fn serve_waiting(range: Range) -> Result<Action> {
 }
 
 fn is_refusal(error: &davit_sdk::anyhow::Error) -> bool {
-    error.downcast_ref::<davit_sdk::Error>().is_some_and(|error| matches!(error.cause(), Cause::Forbidden | Cause::Invalid))
+    error
+        .downcast_ref::<davit_sdk::Error>()
+        .is_some_and(|error| matches!(error.cause(), Cause::Forbidden | Cause::Invalid))
 }
 
 /// Whether the Service got an address. `full` says that a search has just found none.

@@ -11,7 +11,8 @@ use super::{
     route::{Route, Spec},
     wanted::{DESTINATION_CA, wanted},
 };
-use crate::network::{is_name, patch_as_read};
+use crate::kinds::patch_as_read;
+use davit_sdk::name::is_object_name;
 
 const CLASS: &str = "kubernetes.io/ingress.class";
 const RECONCILE_LABELS: &str = "route.openshift.io/reconcile-labels";
@@ -33,7 +34,9 @@ pub fn reconcile(ingress: &Ingress) -> Result<Action> {
 
 fn is_ours(ingress: &Ingress) -> Result<bool> {
     Ok(match ingress.annotation(CLASS).or(ingress.spec.ingress_class_name.as_deref()) {
-        Some(name) => is_name(name) && IngressClass::api().get(name)?.is_some_and(|class| class.spec.controller == NAME),
+        Some(name) => {
+            is_object_name(name) && IngressClass::api().get(name)?.is_some_and(|class| class.spec.controller == NAME)
+        }
         None => true,
     })
 }
@@ -106,7 +109,8 @@ fn reconciles_labels(ingress: &Ingress) -> bool {
         Some("1" | "t" | "T" | "true" | "True" | "TRUE") => true,
         Some("0" | "f" | "F" | "false" | "False" | "FALSE") | None => false,
         Some(other) => {
-            event(ingress, "InvalidAnnotationValue", format!("{RECONCILE_LABELS} is {other:?}, not true or false")).emit();
+            event(ingress, "InvalidAnnotationValue", format!("{RECONCILE_LABELS} is {other:?}, not true or false"))
+                .emit();
             false
         }
     }

@@ -8,7 +8,7 @@ use super::{
     kinds::{Ingress, Path, Secret, Service, TLS},
     route::{Port, Spec, Target, Tls},
 };
-use crate::network::is_name;
+use davit_sdk::name::is_object_name;
 
 const TERMINATION: &str = "route.openshift.io/termination";
 pub const DESTINATION_CA: &str = "route.openshift.io/destination-ca-certificate-secret";
@@ -61,7 +61,8 @@ fn route(ingress: &Ingress, path: &Path, shared: &Spec) -> OrGap<Spec> {
     };
     let by_name = !asked.name.is_empty();
     let mut ports = service.spec.ports.into_iter();
-    let Some(port) = ports.find(|port| if by_name { port.name == asked.name } else { port.port == asked.number }) else {
+    let Some(port) = ports.find(|port| if by_name { port.name == asked.name } else { port.port == asked.number })
+    else {
         let asked = if by_name { asked.name.clone() } else { asked.number.to_string() };
         return Ok(Err(format!("Service {name:?} has no port {asked}")));
     };
@@ -108,5 +109,5 @@ fn key_pair(secret: Option<Secret>) -> Result<(String, String), &'static str> {
 }
 
 fn beside<K: Resource>(ingress: &Ingress, name: &str) -> Result<Option<K>> {
-    Ok(if is_name(name) { K::api().get(Key::new(&ingress.metadata.namespace, name))? } else { None })
+    Ok(if is_object_name(name) { K::api().get(Key::new(&ingress.metadata.namespace, name))? } else { None })
 }

@@ -116,7 +116,8 @@ fn masked(cidr: &str) -> String {
 
 /// The first few subnets and IPv4 addresses in use that lie outside the plan.
 fn misfits(plan: &Plan) -> Result<Vec<String>> {
-    let subnets = outside("the cluster networks", |subnet: HostSubnet| subnet.held().filter(|held| !plan.covers(*held)));
+    let subnets =
+        outside("the cluster networks", |subnet: HostSubnet| subnet.held().filter(|held| !plan.covers(*held)));
     let pods = outside("the cluster networks", |pod: Pod| {
         pod.status.ip.parse().ok().filter(|ip: &Ipv4Addr| !pod.spec.host_network && !plan.covers((*ip).into()))
     });

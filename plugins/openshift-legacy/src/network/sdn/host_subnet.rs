@@ -12,7 +12,7 @@ use super::{
     plan::{Plan, overlap},
     refuse,
 };
-use crate::network::{patch_as_read, pool};
+use crate::{kinds::patch_as_read, network::pool};
 
 /// HostSubnets by the subnets of the plan that they touch, or under [`WIDE`] if those are too many.
 pub const BY_SUBNET: &str = "subnet";
@@ -114,7 +114,11 @@ fn keep(plan: &Plan, node: &Node, ip: Ipv4Addr, stored: Option<HostSubnet>) -> R
             return Ok(());
         }
         Some(invalid) => {
-            event::warning(node, "InvalidHostSubnet", "its HostSubnet has a wrong host, hostIP or subnet, and is made anew");
+            event::warning(
+                node,
+                "InvalidHostSubnet",
+                "its HostSubnet has a wrong host, hostIP or subnet, and is made anew",
+            );
             api.delete(&invalid)?;
         }
         None => {}
@@ -128,14 +132,20 @@ fn keep(plan: &Plan, node: &Node, ip: Ipv4Addr, stored: Option<HostSubnet>) -> R
 /// Puts a subnet in the place of a request's placeholder.
 fn grant(plan: &Plan, request: HostSubnet) -> Result<Action> {
     if request.host_ip.parse::<Ipv4Addr>().is_err() {
-        return Ok(refuse(&request, "InvalidHostSubnet", format!("hostIP {:?} is not an IPv4 address", request.host_ip)));
+        return Ok(refuse(
+            &request,
+            "InvalidHostSubnet",
+            format!("hostIP {:?} is not an IPv4 address", request.host_ip),
+        ));
     }
     let mut metadata = Meta::new("", &request.metadata.name);
     match request.metadata.annotations.get(FIXED_ID) {
         Some(id) if id.parse().is_ok_and(|id: u32| id <= super::net_namespace::LAST_ID) => {
             metadata.annotations.insert(FIXED_ID.into(), id.clone());
         }
-        Some(id) => event::warning(&request, "InvalidHostSubnet", format!("{FIXED_ID} is dropped: {id:?} is no network ID")),
+        Some(id) => {
+            event::warning(&request, "InvalidHostSubnet", format!("{FIXED_ID} is dropped: {id:?} is no network ID"))
+        }
         None => {}
     }
     metadata.resource_version = request.metadata.resource_version.clone();

@@ -8,7 +8,7 @@ use super::{
     plan::{Mode, Plan},
     refuse,
 };
-use crate::network::{patch_as_read, pool};
+use crate::{kinds::patch_as_read, network::pool};
 
 /// NetNamespaces by their ID.
 pub const BY_ID: &str = "netid";
@@ -59,7 +59,9 @@ fn change(plan: &Plan, stored: &NetNamespace) -> Result<Action> {
             stored.netid
         }
         ("global", _) => GLOBAL_ID,
-        ("isolate", _) if stored.metadata.name == GLOBAL_NAMESPACE => return refused("this namespace must stay global"),
+        ("isolate", _) if stored.metadata.name == GLOBAL_NAMESPACE => {
+            return refused("this namespace must stay global");
+        }
         ("isolate", _) if stored.netid == GLOBAL_ID || is_held(stored.netid, Some(&stored.key()))? => allocate()?,
         ("isolate", _) => stored.netid,
         (_, Some(other)) => match is_label(other).then(|| NetNamespace::api().get(other)).transpose()?.flatten() {

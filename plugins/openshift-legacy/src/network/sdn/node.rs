@@ -6,7 +6,7 @@ use davit_sdk::{now, prelude::*, resource};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::network::patch_as_read;
+use crate::kinds::patch_as_read;
 
 #[derive(Deserialize)]
 pub struct Node {

@@ -163,7 +163,8 @@ mod tests {
     use super::*;
 
     fn plan(ranges: &[(&str, u8)], services: &str) -> Result<Plan> {
-        let ranges: Vec<_> = ranges.iter().map(|(cidr, bits)| json!({"cidr": cidr, "hostSubnetLength": bits})).collect();
+        let ranges: Vec<_> =
+            ranges.iter().map(|(cidr, bits)| json!({"cidr": cidr, "hostSubnetLength": bits})).collect();
         let plugin = "redhat/openshift-ovs-subnet";
         let settings = json!({"networkPluginName": plugin, "clusterNetworks": ranges, "serviceNetworkCIDR": services});
         Ok(Plan::read(&serde_json::from_value(settings)?)?.unwrap())

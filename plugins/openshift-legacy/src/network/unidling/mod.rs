@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::{signal::Signal, target::Target};
-use super::patch_as_read;
+use crate::kinds::patch_as_read;
 use crate::{frame::Part, settings::Settings};
 
 pub const NAME: &str = "openshift.io/unidling";

@@ -3,7 +3,7 @@
 use davit_sdk::{Timestamp, memo, prelude::*, resource, set_status};
 use serde::Deserialize;
 
-use crate::network::is_name;
+use davit_sdk::name::is_object_name;
 
 /// Signals by the name of their Service.
 pub const BY_SERVICE: &str = "service";
@@ -37,7 +37,7 @@ impl Signal {
     /// `None` if it lies in another namespace, where anyone might have made it.
     pub fn service(&self) -> Option<Key> {
         let Involved { namespace, name } = &self.involved_object;
-        (*namespace == self.metadata.namespace && is_name(name)).then(|| Key::new(namespace, name))
+        (*namespace == self.metadata.namespace && is_object_name(name)).then(|| Key::new(namespace, name))
     }
 
     fn time(&self) -> Option<Timestamp> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::IDLED_AT;
-use crate::network::is_name;
+use davit_sdk::name::is_object_name;
 
 const PREVIOUS_SCALE: &str = "idling.alpha.openshift.io/previous-scale";
 
@@ -49,7 +49,7 @@ pub struct Target {
 impl Target {
     pub fn read(entry: &Value) -> Result<Self> {
         let target = Self::deserialize(entry)?;
-        ensure!(is_name(&target.name), "{:?} is not a name", target.name);
+        ensure!(is_object_name(&target.name), "{:?} is not a name", target.name);
         Ok(target)
     }
 
@@ -62,7 +62,8 @@ impl Target {
         match way {
             Way::Patch => {
                 let version = &object["metadata"]["resourceVersion"];
-                let metadata = json!({"resourceVersion": version, "annotations": {IDLED_AT: null, PREVIOUS_SCALE: null}});
+                let metadata =
+                    json!({"resourceVersion": version, "annotations": {IDLED_AT: null, PREVIOUS_SCALE: null}});
                 api.merge_patch(key, &json!({"metadata": metadata, "spec": {"replicas": self.replicas}}))?;
             }
             Way::Scale => {

@@ -2,32 +2,18 @@
 
 use std::time::Duration;
 
-use davit_sdk::{Kind, Timestamp, discover, log, memo, name, now, prelude::*, resource, watch_metadata};
-use serde::Deserialize;
+use davit_sdk::{Kind, Timestamp, discover, log, memo, name, now, prelude::*, watch_metadata};
 
 use super::ClusterQuotaSettings;
-use crate::quota::{ImageStream, resource_quota::ResourceQuota};
+use crate::{
+    kinds::{ConfigMap, Secret},
+    loose::{ImageStream, ReplicationController},
+    quota::resource_quota::ResourceQuota,
+    settings::right_on,
+};
 
 /// How long an answer from discovery is used.
 pub const REDISCOVERY: Duration = Duration::from_secs(30);
-
-#[derive(Deserialize)]
-pub struct ConfigMap {
-    metadata: Meta,
-}
-resource!(ConfigMap, "v1", "ConfigMap", "configmaps", Namespaced);
-
-#[derive(Deserialize)]
-pub struct Secret {
-    metadata: Meta,
-}
-resource!(Secret, "v1", "Secret", "secrets", Namespaced);
-
-#[derive(Deserialize)]
-pub struct ReplicationController {
-    metadata: Meta,
-}
-resource!(ReplicationController, "v1", "ReplicationController", "replicationcontrollers", Namespaced);
 
 /// Whether `text` has the form `PLURAL` or `PLURAL.GROUP`.
 pub fn is_resource(text: &str) -> bool {
@@ -36,18 +22,12 @@ pub fn is_resource(text: &str) -> bool {
 
 /// What an entry of `countedResources` asks for.
 pub fn right(resource: &str) -> Result<Right> {
-    let (plural, group) = match resource {
-        "*" => ("*", "*"),
-        _ if is_resource(resource) => split(resource),
-        _ => bail!("clusterResourceQuota.countedResources: {resource:?} is not `*` or a name like deployments.apps"),
-    };
-    Ok(Right::on(group, plural, true, &["get", "list", "watch"]).everywhere())
+    Ok(right_on(resource, &["get", "list", "watch"]).context("clusterResourceQuota.countedResources")?.everywhere())
 }
 
 /// The kind of a resource, which is watched from now on. `None` if it cannot be counted.
 pub fn kind(resource: &str, settings: &ClusterQuotaSettings) -> Result<Option<Kind>> {
-    let watched =
-        [ConfigMap::kind, Secret::kind, ReplicationController::kind, ResourceQuota::kind, ImageStream::kind];
+    let watched = [ConfigMap::kind, Secret::kind, ReplicationController::kind, ResourceQuota::kind, ImageStream::kind];
     if let Some(kind) = watched.iter().map(|kind| kind()).find(|kind| kind.to_string() == resource) {
         return Ok(Some(kind));
     }

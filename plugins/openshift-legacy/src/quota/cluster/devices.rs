@@ -51,7 +51,8 @@ pub fn class(key: &str) -> Option<&str> {
 impl Metered for ResourceClaim {
     /// Of a request's choices only one is met, so the largest counts.
     fn uses(&self, key: &str, _: Timestamp) -> Quantity {
-        let number = |choice: &Choice| if choice.allocation_mode == "All" { ALL_DEVICES } else { choice.count.unwrap_or(1) };
+        let number =
+            |choice: &Choice| if choice.allocation_mode == "All" { ALL_DEVICES } else { choice.count.unwrap_or(1) };
         let largest = |request: &Request| {
             let choices = request.exactly.iter().chain(&request.first_available);
             choices.filter(|choice| class(key) == Some(&choice.device_class_name)).map(number).max()

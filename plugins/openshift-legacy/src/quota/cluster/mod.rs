@@ -18,7 +18,6 @@ use serde_json::Value;
 
 use self::{
     claims::Claim,
-    counted::{ConfigMap, ReplicationController, Secret},
     devices::ResourceClaim,
     pods::Pod,
     reconcile::Status,
@@ -26,7 +25,12 @@ use self::{
     services::Service,
 };
 use super::{ImageStream, resource_quota::ResourceQuota, spec::Spec};
-use crate::{frame::Part, settings::Settings};
+use crate::{
+    frame::Part,
+    kinds::{ConfigMap, Secret},
+    loose::ReplicationController,
+    settings::Settings,
+};
 
 pub const NAME: &str = "openshift.io/cluster-quota-reconciliation";
 /// Quotas by the namespaces in their status.

@@ -230,7 +230,12 @@ mod tests {
         let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "50m"}}});
         let limited = json!({"resources": {"limits": {"cpu": "1"}}});
         let cases: [(Value, Value, &str, &str); 9] = [
-            (json!({"containers": [cpu("100m"), cpu("200m")], "initContainers": [cpu("250m")]}), json!({}), "300m", "0"),
+            (
+                json!({"containers": [cpu("100m"), cpu("200m")], "initContainers": [cpu("250m")]}),
+                json!({}),
+                "300m",
+                "0",
+            ),
             (json!({"containers": [cpu("100m")], "initContainers": [sidecar]}), json!({}), "150m", "0"),
             (json!({"containers": [cpu("100m")], "initContainers": [sidecar, cpu("1")]}), json!({}), "1050m", "0"),
             (json!({"containers": [cpu("100m")], "initContainers": [cpu("1"), sidecar]}), json!({}), "1", "0"),

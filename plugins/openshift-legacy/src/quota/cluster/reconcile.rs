@@ -67,7 +67,8 @@ fn place(mut entries: Vec<Entry>, mut selected: BTreeSet<String>, hard: &Amounts
 
 fn sum(entries: &[Entry], hard: &Amounts) -> Amounts {
     let mut sums = BTreeMap::<&String, Quantity>::new();
-    for (key, amount) in entries.iter().flat_map(|entry| &entry.status.used).filter(|(key, _)| hard.contains_key(*key)) {
+    for (key, amount) in entries.iter().flat_map(|entry| &entry.status.used).filter(|(key, _)| hard.contains_key(*key))
+    {
         *sums.entry(key).or_default() += amount.quantity().unwrap_or_default();
     }
     sums.into_iter().map(|(key, sum)| (key.clone(), sum.into())).collect()

@@ -17,8 +17,8 @@ impl Labels {
             let (k, n): (u64, u64) = (k.parse().ok()?, n.parse().ok()?);
             ((1..=5).contains(&k) && (1..=1024).contains(&n)).then_some((prefix, k))
         };
-        let (prefix, categories) =
-            parts().with_context(|| format!("{text:?} is not prefix/k[,n], with k from 1 to 5 and n from 1 to 1024"))?;
+        let (prefix, categories) = parts()
+            .with_context(|| format!("{text:?} is not prefix/k[,n], with k from 1 to 5 and n from 1 to 1024"))?;
         let joint = if prefix.is_empty() || prefix.ends_with([':', ',']) { "" } else { ":" };
         Ok(Self { prefix: [prefix, joint].concat(), categories })
     }
@@ -45,7 +45,9 @@ fn largest_within(limit: u64, j: u64) -> u64 {
 
 /// `None` if it overflows.
 fn binomial(n: u64, k: u64) -> Option<u64> {
-    (0..k).try_fold(1, |product: u64, i| (u128::from(product) * u128::from(n.saturating_sub(i)) / u128::from(i + 1)).try_into().ok())
+    (0..k).try_fold(1, |product: u64, i| {
+        (u128::from(product) * u128::from(n.saturating_sub(i)) / u128::from(i + 1)).try_into().ok()
+    })
 }
 
 #[cfg(test)]

@@ -66,7 +66,8 @@ fn allocate(key: &Key, blocks: &Blocks, label_of: impl Fn(u32) -> String) -> Res
     let held = &namespace.metadata.annotations;
     if let Some(value) = held.get(UID_RANGE) {
         if Block::parse(value).is_none() {
-            let message = format!("{UID_RANGE}: {value:?} is neither start/size nor start-end; remove it to get a block");
+            let message =
+                format!("{UID_RANGE}: {value:?} is neither start/size nor start-end; remove it to get a block");
             event::warning(&namespace, "InvalidUIDRange", message);
         }
         return Ok(Done);

@@ -28,7 +28,8 @@ impl Blocks {
             let (first, last) = range.split_once('-')?;
             Some(Self { first: first.parse().ok()?, last: last.parse().ok()?, size: size.parse().ok()? })
         };
-        let blocks = numbers().with_context(|| format!("{text:?} is not first-last/size in unsigned 32-bit numbers"))?;
+        let blocks =
+            numbers().with_context(|| format!("{text:?} is not first-last/size in unsigned 32-bit numbers"))?;
         let sizes = 1..=blocks.last.saturating_sub(blocks.first);
         ensure!(sizes.contains(&blocks.size), "in {text:?}, the size must be from 1 to last - first");
         Ok(blocks)

@@ -52,7 +52,10 @@ impl Authority {
         });
         let key = key.with_context(|| format!("the secret {name:?} has no unencrypted RSA key in PEM"))?;
         let public = PublicKey::try_from(self.certificate.tbs_certificate().subject_public_key_info().owned_to_ref());
-        ensure!(public.is_ok_and(|public| public == key.to_public_key()), "the key is not that of the CA's certificate");
+        ensure!(
+            public.is_ok_and(|public| public == key.to_public_key()),
+            "the key is not that of the CA's certificate"
+        );
         Ok(key)
     }
 
@@ -92,7 +95,8 @@ fn certificates(name: &str) -> Result<Vec<Pem>> {
     blocks.retain(|block| block.tag() == CERTIFICATE_TAG);
     ensure!(!blocks.is_empty(), "the secret {name:?} has no certificate in PEM");
     for block in &blocks {
-        Certificate::from_der(block.contents()).with_context(|| format!("the secret {name:?} has a bad certificate"))?;
+        Certificate::from_der(block.contents())
+            .with_context(|| format!("the secret {name:?} has a bad certificate"))?;
     }
     Ok(blocks)
 }

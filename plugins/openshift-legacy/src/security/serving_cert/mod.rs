@@ -30,7 +30,8 @@ const SIGNER: &str = "signer";
 const RECHECK: Duration = Duration::from_secs(20 * 60);
 
 pub fn declare(settings: &Settings) -> Result<Part> {
-    let Some(signer) = settings.service_serving_cert.signer.clone().filter(|signer| *signer != Signer::default()) else {
+    let Some(signer) = settings.service_serving_cert.signer.clone().filter(|signer| *signer != Signer::default())
+    else {
         return Ok(skipped(NAME, "serviceServingCert.signer is not set"));
     };
     for (key, value) in [("certFile", &signer.cert_file), ("keyFile", &signer.key_file)] {
