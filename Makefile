@@ -21,6 +21,7 @@ $(PYTHON_EXAMPLE): plugins/examples/mirror-python/mirror.py $(wildcard wit/*.wit
 	mv $@.part $@
 
 test: build
+	hack/registry --version
 	cargo test --release --locked --workspace
 
 demo: build

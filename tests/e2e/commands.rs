@@ -19,7 +19,7 @@ pub fn run(folder: &Path, line: &str) -> (bool, String) {
     (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn folder_with(plugin: &str) -> TempDir {
+pub fn folder_with(plugin: &str) -> TempDir {
     let folder = TempDir::new().unwrap();
     fs::copy(module(plugin), folder.path().join(format!("{plugin}.wasm"))).unwrap();
     folder
@@ -90,10 +90,9 @@ fn each_mistake_gets_one_message_with_the_way_out() {
 
 #[test]
 fn dev_grants_runs_and_cleans_up() {
-    let (folder, tools) = (folder_with("mirror"), root().join(".tools/control-plane/bin"));
+    let folder = folder_with("mirror");
     // Starting the shared cluster installs the programs if need be.
     davit_tests::Cluster::shared();
-    let assets = std::env::var_os("KUBEBUILDER_ASSETS").unwrap_or(tools.into());
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let mut command = davit();
     command
@@ -102,7 +101,7 @@ fn dev_grants_runs_and_cleans_up() {
         .args(["--listen", &address, "-f"])
         .arg(root().join("deploy/samples/objects/mirror.yaml"));
     let mut dev =
-        Reaped(command.env("KUBEBUILDER_ASSETS", assets).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        Reaped(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let line = BufReader::new(dev.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let kubeconfig = Path::new(line.strip_prefix("export KUBECONFIG=").unwrap());
     let config: Value = serde_json::from_slice(&fs::read(kubeconfig).unwrap()).unwrap();

@@ -8,6 +8,7 @@ use std::{
 
 use davit_control_plane::{Admin, ControlPlane, Error, Options};
 use davit_engine::manifests;
+use futures::{StreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
 
@@ -59,6 +60,12 @@ impl Cluster {
         block_on(self.admin().apply_all(&manifests::parse(Path::new("test"), text).unwrap())).unwrap();
     }
 
+    /// Applies many objects, several at a time.
+    pub fn apply_many(&self, objects: impl IntoIterator<Item = Value>) {
+        let apply = async |object| _ = self.admin().apply(&object).await.unwrap();
+        block_on(stream::iter(objects).for_each_concurrent(8, apply));
+    }
+
     /// Makes a namespace.
     #[track_caller]
     pub fn namespace(&self, name: &str) {
@@ -104,5 +111,5 @@ fn crds() -> Vec<Value> {
     let choose = |ours: Value| {
         real.iter().find(|crd| crd["metadata"]["name"] == ours["metadata"]["name"]).cloned().unwrap_or(ours)
     };
-    read(root().join("deploy/crds")).into_iter().map(choose).collect()
+    ["deploy/crds", "deploy/crds/openshift"].into_iter().flat_map(|folder| read(root().join(folder))).map(choose).collect()
 }

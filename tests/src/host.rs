@@ -1,6 +1,7 @@
 //! `davit run` on a folder of its own, as an admin would use it.
 
 use std::{
+    env,
     fs::{self, File},
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
@@ -16,6 +17,9 @@ use crate::{Cluster, Proxy, becomes, built, eventually, module, root, until};
 /// The `davit` binary. All tests share its compiled modules.
 pub fn davit() -> Command {
     let mut command = Command::new(built("release/davit"));
+    if env::var_os("KUBEBUILDER_ASSETS").is_none() {
+        command.env("KUBEBUILDER_ASSETS", root().join(".tools/control-plane/bin"));
+    }
     command.env("DAVIT_CACHE", root().join("target/test-cache")).env_remove("KUBECONFIG").stdin(Stdio::null());
     command
 }

@@ -6,6 +6,7 @@ mod cluster;
 pub mod github;
 mod host;
 mod proxy;
+mod registry;
 pub mod server;
 
 use std::{
@@ -20,6 +21,7 @@ use std::{
 pub use cluster::Cluster;
 pub use host::{Host, davit};
 pub use proxy::{Fault, Proxy, Seen};
+pub use registry::{Access, Registry};
 use tokio::runtime::Runtime;
 
 /// How long a condition may take to come true.

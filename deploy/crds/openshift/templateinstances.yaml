@@ -1,3 +1,48 @@
+# OpenShift's server fills in and guards `spec.requester`. With a CRD this policy does, and without it the controller
+# creates nothing.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: templateinstances.template.openshift.io
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [template.openshift.io]
+        apiVersions: ["*"]
+        resources: [templateinstances]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: stated
+      expression: object.spec.?requester.orValue({})
+    - name: caller
+      expression: request.userInfo
+    - name: isCaller
+      expression: >-
+        variables.stated.?username.orValue('') == variables.caller.username &&
+        variables.stated.?uid.orValue('') in ['', variables.caller.?uid.orValue('')] &&
+        variables.stated.?groups.orValue([]).all(group, group in variables.caller.?groups.orValue([])) &&
+        variables.stated.?extra.orValue({}).all(key, variables.stated.extra[key].all(value,
+          value in variables.caller.?extra[?key].orValue([])))
+  validations:
+    - expression: >-
+        request.operation != 'CREATE' || variables.isCaller ||
+        authorizer.group('template.openshift.io').resource('templateinstances')
+          .namespace(request.namespace).check('assign').allowed()
+      messageExpression: >-
+        'spec.requester must have the username ' + variables.caller.username + ', and no uid, group or extra but yours'
+      reason: Forbidden
+    - expression: request.operation != 'UPDATE' || object.spec == oldObject.spec
+      message: the spec of a TemplateInstance cannot change
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: templateinstances.template.openshift.io
+spec:
+  policyName: templateinstances.template.openshift.io
+  validationActions: [Deny]
+---
 # A template, and the objects that were made from it. On OpenShift, keep the cluster's own.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -1,8 +1,19 @@
 name: "example 11: a comment that landed before a crash is not posted again"
-include: [_shop.yaml, _running.yaml]
+include: [_shop.yaml]
+given:
+  # The record is created with this notification, and every later save fails.
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Application
+    metadata: {namespace: argocd, name: shop}
+    status:
+      operationState:
+        phase: Running
+        startedAt: 2026-03-02T10:00:00Z
+        operation: {sync: {revision: main}}
+        syncResult: {revision: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}
 replies:
   api:
-    update ApplicationHealth argocd/shop: [{}, {status: 503, message: unavailable}]
+    update ApplicationHealth argocd/shop: {status: 503, message: unavailable}
 steps:
   - expect:
       collections:

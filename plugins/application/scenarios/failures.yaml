@@ -145,7 +145,7 @@ steps:
   - expect: {http: [{}], events: [{message: {$contains: "outside https://api.github.com"}}]}
   - replies:
       http:
-        GET https://api.github.com/repos/acme/infra/commits/a*/pulls: {headers: {location: "https://api.github.com/repositories/1/pulls"}}
+        GET https://api.github.com/repos/acme/infra/commits/a*/pulls: {status: 301, headers: {location: /repositories/1/pulls}}
   - advance: 2m
   - expect:
       collections:

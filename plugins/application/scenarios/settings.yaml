@@ -22,4 +22,12 @@ name: it asks for its API's origin, and for no right to write Applications
 include: [_shop.yaml]
 steps:
   - expect:
-      wants: []
+      wants:
+        - get, list, watch applications.argoproj.io
+        - get, list, watch, create, patch, delete applicationhealths.argocdcommenter.int128.github.io
+        - get, list, watch configmaps named argocd-cm
+        - patch applicationhealths.argocdcommenter.int128.github.io/status
+        - create, patch events
+        - HTTP to https://api.github.com
+        - a cpu limit of 10s
+        - a timeout limit of 6m

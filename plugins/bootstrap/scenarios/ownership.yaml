@@ -42,11 +42,7 @@ given:
       scope: Namespaced
       names: {kind: Widget, plural: widgets}
       versions:
-        - name: v1
-          served: true
-          storage: true
-          subresources: {status: {}}
-          schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+        - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 steps:
   - restart
   - expect:

@@ -2,8 +2,7 @@
 
 use std::{env, time::Instant};
 
-use davit_tests::{Cluster, Seen, block_on, github::timestamp, until};
-use futures::{StreamExt, stream};
+use davit_tests::{Cluster, Seen, github::timestamp, until};
 use serde_json::json;
 
 use super::{SHA, Site, ago};
@@ -22,9 +21,7 @@ fn applications_at_rest_cause_no_write_and_no_call_after_a_restart() {
         status["operationState"]["finishedAt"] = yesterday.into();
         application
     });
-    let admin = site.host.cluster.admin();
-    let apply = |application| async move { _ = admin.apply(&application).await.unwrap() };
-    block_on(stream::iter(applications).for_each_concurrent(8, apply));
+    site.host.cluster.apply_many(applications);
 
     site.install(json!({}), json!({"token": {"file": "token"}}));
     site.host.start();

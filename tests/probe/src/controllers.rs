@@ -16,6 +16,8 @@ pub fn named(name: &str) -> Result<Controller<Settings>> {
         "parent" => {
             Controller::of_watch(name, labelled(name), parent).watch(accounts().index_with("owner", owner_uids))
         }
+        "careless" => Controller::of_watch(name, labelled(name), careless),
+        "restless" => Controller::of_watch(name, labelled(name), restless),
         "guarded" => Controller::of_watch(name, labelled(name), guarded),
         "gated" => Controller::new(name, gated).watch(labelled(name)).startup_key("start"),
         "mapped" => Controller::new(name, report).watch(labelled(name).on_paths(&["/data/to"]).map(referents)),
@@ -69,6 +71,22 @@ fn parent(_: &Settings, parent: ConfigMap) -> Result<Action> {
         std::cmp::Ordering::Equal => log::info(format!("{name} has {}", children.len())),
     }
     Ok(Again(Duration::from_millis(50)))
+}
+
+/// Has a bug: it knows of its child only from the reply to the create.
+fn careless(_: &Settings, parent: ConfigMap) -> Result<Action> {
+    if !parent.data.contains_key("child") {
+        let metadata = Meta { generate_name: "child-".into(), ..Meta::new(&parent.metadata.namespace, "") };
+        let child = Account::api().create(&Account { metadata })?;
+        ConfigMap::api().edit(parent.key(), |parent| _ = parent.data.insert("child".into(), child.metadata.name))?;
+    }
+    Ok(Done)
+}
+
+/// Has a bug: each of its writes brings another.
+fn restless(_: &Settings, object: ConfigMap) -> Result<Action> {
+    ConfigMap::api().edit(object.key(), |object| object.data.entry("count".into()).or_default().push('.'))?;
+    Ok(Done)
 }
 
 fn guarded(_: &Settings, object: ConfigMap) -> Result<Action> {

@@ -22,7 +22,10 @@ impl Call {
             return Ok(served);
         }
         account.pace().await;
-        account.shared.discovery.find(kind, subresource).await
+        let served = account.shared.discovery.find(kind, subresource).await?;
+        // A watch may be waiting for this kind to be served.
+        account.shared.caches.retry.notify_waiters();
+        Ok(served)
     }
 
     /// Checks a target's form and the grant for `verb`, and returns the object's key.

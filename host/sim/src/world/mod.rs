@@ -160,7 +160,8 @@ impl World {
     pub fn gaps(&self) -> Vec<String> {
         let http = self.journal().unanswered.clone().into_iter();
         let http = http.map(|request| format!("{request} has no reply; add one under `replies.http`"));
-        let mut gaps: Vec<_> = http.chain(self.client.stage.unmodelled()).collect();
+        let unmodelled = self.client.stage.unmodelled().into_iter();
+        let mut gaps: Vec<_> = http.chain(unmodelled.map(|what| format!("the simulator does not model {what}"))).collect();
         gaps.sort();
         gaps.dedup();
         gaps

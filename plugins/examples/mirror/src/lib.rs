@@ -23,3 +23,8 @@ fn mirror(_: &NoSettings, source: ConfigMap) -> Result<Action> {
     Secret::api().force().apply(&secret)?;
     Ok(Done)
 }
+
+#[test]
+fn scenarios() {
+    davit_sim::scenarios(PLUGIN, "scenarios");
+}

@@ -9,6 +9,7 @@ replies:
     create ServiceAccount/token shop/*:
       body: {status: {token: eyJraWQiOiJrMSJ9.eyJuYmYiOjE3Nzc2MjYwMDAsImV4cCI6MTc3NzYyOTYwMH0.first}}
       offline: true
+    create ServiceAccount/token default/default: {status: 404}
 varies:
   # The Secret's name is random.
   Secret: [""]

@@ -1,0 +1,4 @@
+module: openshift-legacy.wasm
+settings:
+  controllers: [openshift.io/image-trigger]
+  imageTriggerTargets: [deploymentconfigs, buildconfigs]

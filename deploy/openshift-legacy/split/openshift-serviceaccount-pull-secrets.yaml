@@ -1,0 +1,3 @@
+module: openshift-legacy.wasm
+settings:
+  controllers: [openshift.io/serviceaccount-pull-secrets]

@@ -1,0 +1,5 @@
+module: openshift-legacy.wasm
+settings:
+  controllers: [openshift.io/serviceaccount]
+  serviceAccount:
+    managedNames: [builder, deployer]

@@ -1,0 +1,3 @@
+include: [_web.yaml]
+settings:
+  controllers: [openshift.io/deploymentconfig, openshift.io/deployer]
