@@ -100,8 +100,7 @@ fn dev_grants_runs_and_cleans_up() {
         .arg(folder.path())
         .args(["--listen", &address, "-f"])
         .arg(root().join("deploy/samples/objects/mirror.yaml"));
-    let mut dev =
-        Reaped(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut dev = Reaped(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let line = BufReader::new(dev.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let kubeconfig = Path::new(line.strip_prefix("export KUBECONFIG=").unwrap());
     let config: Value = serde_json::from_slice(&fs::read(kubeconfig).unwrap()).unwrap();

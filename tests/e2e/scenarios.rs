@@ -14,7 +14,11 @@ fn passes(plugin: &str, folder: &str, mode: &str) {
     command.args(env::var_os("DAVIT_TEST_CRDS").into_iter().flat_map(|folder| ["--crds".into(), folder]));
     let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success(), "{}", text.lines().filter(|line| !line.starts_with("ok")).collect::<Vec<_>>().join("\n"));
+    assert!(
+        output.status.success(),
+        "{}",
+        text.lines().filter(|line| !line.starts_with("ok")).collect::<Vec<_>>().join("\n")
+    );
     println!("{plugin} {mode}: {}", text.lines().last().unwrap());
 }
 

@@ -39,7 +39,11 @@ fn only_faults_catch_a_child_that_is_created_twice_after_a_lost_reply() {
 fn a_plugin_that_never_settles_is_shown_with_the_field_that_keeps_changing() {
     let folder = folder_with("probe");
     fs::write(folder.path().join("s.yaml"), probe("restless")).unwrap();
-    fails_with(folder.path(), "test probe.wasm s.yaml", &["never settles", "update ConfigMap default/a", "~ data.count"]);
+    fails_with(
+        folder.path(),
+        "test probe.wasm s.yaml",
+        &["never settles", "update ConfigMap default/a", "~ data.count"],
+    );
 }
 
 #[test]
@@ -57,7 +61,10 @@ fn a_failure_shows_its_fields_and_an_update_changes_only_them() {
     let difference = r#"objects["Secret shop/a"].data.k($base64): expected "wrong", found "hunter22""#;
     fails_with(dir, "test mirror.wasm . --junit out.xml", &["s.yml:7", difference, "0 passed, 1 failed"]);
     let report = fs::read_to_string(dir.join("out.xml")).unwrap();
-    assert!(report.contains(r#"name="a &lt;b&gt; &amp; &quot;c&quot;""#) && report.contains("<failure message="), "{report}");
+    assert!(
+        report.contains(r#"name="a &lt;b&gt; &amp; &quot;c&quot;""#) && report.contains("<failure message="),
+        "{report}"
+    );
 
     let (succeeded, said) = run(dir, "test mirror.wasm s.yml --update");
     assert!(succeeded, "{said}");
@@ -88,7 +95,10 @@ fn a_malformed_scenario_names_its_file_and_line() {
         ("steps:\n  - expect:\n      writes: {$contain: a}", ["s.yaml:3", "unknown pattern"]),
         ("steps:\n  - expect: {}\n  - delete: Secret shop/none", ["s.yaml:3", "not found"]),
         ("\ngiven: [{kind: Pod}]\nsteps: [expect: {}]", ["s.yaml:2", "apiVersion"]),
-        ("given:\n  - {apiVersion: a.test/v1, kind: A, metadata: {name: a}}\nsteps: [expect: {}]", ["s.yaml:2", "add its CRD"]),
+        (
+            "given:\n  - {apiVersion: a.test/v1, kind: A, metadata: {name: a}}\nsteps: [expect: {}]",
+            ["s.yaml:2", "add its CRD"],
+        ),
         ("\ninclude: [none.yaml]", ["s.yaml:2", "cannot read"]),
         ("steps:\n  - restart", ["s.yaml:2", "no `expect`"]),
         ("# Nothing.", ["s.yaml", "no scenarios"]),
@@ -105,12 +115,21 @@ fn reconcile_reads_what_people_have_and_prints_no_secret() {
     let source: serde_json::Value = serde_saphyr::from_str(SOURCE).unwrap();
     let foreign = json!({"apiVersion": "a.test/v1", "kind": "Policy", "metadata": {"name": "p"}});
     fs::create_dir(dir.join("dump")).unwrap();
-    fs::write(dir.join("dump/a.yml"), format!("\u{feff}---\r\n# A.\r\n{SOURCE}\r\n---\r\n---\r\n{foreign}\r\n")).unwrap();
-    fs::write(dir.join("list.json"), json!({"apiVersion": "v1", "kind": "List", "items": [source, foreign]}).to_string()).unwrap();
+    fs::write(dir.join("dump/a.yml"), format!("\u{feff}---\r\n# A.\r\n{SOURCE}\r\n---\r\n---\r\n{foreign}\r\n"))
+        .unwrap();
+    fs::write(
+        dir.join("list.json"),
+        json!({"apiVersion": "v1", "kind": "List", "items": [source, foreign]}).to_string(),
+    )
+    .unwrap();
 
     let (succeeded, text) = run(dir, "reconcile mirror.wasm -f dump");
     assert!(succeeded && text.starts_with("create Secret shop/a\n  + data.k: \"[redacted]\"\n"), "{text}");
-    let piped = davit().current_dir(dir).args(["reconcile", "mirror.wasm", "-f", "-"]).stdin(File::open(dir.join("list.json")).unwrap()).output();
+    let piped = davit()
+        .current_dir(dir)
+        .args(["reconcile", "mirror.wasm", "-f", "-"])
+        .stdin(File::open(dir.join("list.json")).unwrap())
+        .output();
     assert_eq!(String::from_utf8(piped.unwrap().stdout).unwrap(), text);
 
     let theirs = "{apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}}";

@@ -111,5 +111,9 @@ fn crds() -> Vec<Value> {
     let choose = |ours: Value| {
         real.iter().find(|crd| crd["metadata"]["name"] == ours["metadata"]["name"]).cloned().unwrap_or(ours)
     };
-    ["deploy/crds", "deploy/crds/openshift"].into_iter().flat_map(|folder| read(root().join(folder))).map(choose).collect()
+    ["deploy/crds", "deploy/crds/openshift"]
+        .into_iter()
+        .flat_map(|folder| read(root().join(folder)))
+        .map(choose)
+        .collect()
 }

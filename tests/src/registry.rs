@@ -49,22 +49,31 @@ pub struct Registry {
 
 impl Registry {
     pub fn start(access: Access) -> Self {
-        let CertifiedKey::<KeyPair> { cert, signing_key } = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+        let CertifiedKey::<KeyPair> { cert, signing_key } =
+            rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
         let signer = (cert.der().to_vec(), signing_key.serialize_der());
         let for_tokens = signer.clone();
         let tokens = Server::https(move |request| {
-            let scope = request.uri().query()?.split("scope=repository%3A").nth(1)?.split("%3A").next()?.replace("%2F", "/");
+            let scope =
+                request.uri().query()?.split("scope=repository%3A").nth(1)?.split("%3A").next()?.replace("%2F", "/");
             let is_known = request.headers().get("authorization").is_some_and(|value| value == BASIC);
             let body = json!({"token": token(&for_tokens, &scope)}).to_string();
-            Response::builder().status(if is_known { 200 } else { 401 }).body(if is_known { body } else { String::new() }.into()).ok()
+            Response::builder()
+                .status(if is_known { 200 } else { 401 })
+                .body(if is_known { body } else { String::new() }.into())
+                .ok()
         });
-        let (dir, host) = (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string());
-        let mut config = json!({"version": "0.1", "storage": {"filesystem": {"rootdirectory": "data"}}, "http": {"addr": host}});
+        let (dir, host) =
+            (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string());
+        let mut config =
+            json!({"version": "0.1", "storage": {"filesystem": {"rootdirectory": "data"}}, "http": {"addr": host}});
         if access != Access::Open {
             config["http"]["tls"] = json!({"certificate": "cert.pem", "key": "key.pem"});
             config["auth"] = match access {
                 Access::Basic => json!({"htpasswd": {"realm": "test", "path": "passwords"}}),
-                _ => json!({"token": {"realm": tokens.origin(), "service": "test", "issuer": "test", "rootcertbundle": "cert.pem"}}),
+                _ => {
+                    json!({"token": {"realm": tokens.origin(), "service": "test", "issuer": "test", "rootcertbundle": "cert.pem"}})
+                }
             };
         }
         let files = [
@@ -84,11 +93,16 @@ impl Registry {
 
     /// Starts it again, with what it held.
     pub fn resume(&mut self) {
-        let (log, mut command) = (File::create(self.dir.path().join("log")).unwrap(), Command::new(root().join("hack/registry")));
+        let (log, mut command) =
+            (File::create(self.dir.path().join("log")).unwrap(), Command::new(root().join("hack/registry")));
         command.args(["serve", "config.yaml"]).current_dir(&self.dir).stdout(log.try_clone().unwrap()).stderr(log);
         let child = self.child.insert(command.spawn().unwrap());
         until("the registry to listen", || {
-            assert!(child.try_wait().unwrap().is_none(), "{}", fs::read_to_string(self.dir.path().join("log")).unwrap());
+            assert!(
+                child.try_wait().unwrap().is_none(),
+                "{}",
+                fs::read_to_string(self.dir.path().join("log")).unwrap()
+            );
             TcpStream::connect(&self.host).is_ok()
         });
     }
@@ -111,15 +125,28 @@ impl Registry {
 
     /// Pushes an image that `content` sets apart from others, and returns its descriptor.
     pub fn push(&self, path: &str, tag: &str, architecture: &str, content: &str) -> Value {
-        let config = json!({"architecture": architecture, "os": "linux", "config": {"Labels": {"content": content}}}).to_string();
+        let config = json!({"architecture": architecture, "os": "linux", "config": {"Labels": {"content": content}}})
+            .to_string();
         let blob = |media_type: &str, bytes: &str| {
-            let (descriptor, uploads) = (describe(media_type, bytes), format!("{}/v2/{path}/blobs/uploads/", self.origin()));
-            let place = self.send(Method::POST, path, &uploads, "", "").headers()["location"].to_str().unwrap().to_owned();
-            self.send(Method::PUT, path, &format!("{place}&digest={}", descriptor["digest"].as_str().unwrap()), "", bytes);
+            let (descriptor, uploads) =
+                (describe(media_type, bytes), format!("{}/v2/{path}/blobs/uploads/", self.origin()));
+            let place =
+                self.send(Method::POST, path, &uploads, "", "").headers()["location"].to_str().unwrap().to_owned();
+            self.send(
+                Method::PUT,
+                path,
+                &format!("{place}&digest={}", descriptor["digest"].as_str().unwrap()),
+                "",
+                bytes,
+            );
             descriptor
         };
-        let (config, layer) = (blob("application/vnd.oci.image.config.v1+json", &config), blob("application/vnd.oci.image.layer.v1.tar", content));
-        let manifest = json!({"mediaType": "application/vnd.oci.image.manifest.v1+json", "config": config, "layers": [layer]});
+        let (config, layer) = (
+            blob("application/vnd.oci.image.config.v1+json", &config),
+            blob("application/vnd.oci.image.layer.v1.tar", content),
+        );
+        let manifest =
+            json!({"mediaType": "application/vnd.oci.image.manifest.v1+json", "config": config, "layers": [layer]});
         let mut descriptor = self.put(path, tag, manifest);
         descriptor["platform"] = json!({"os": "linux", "architecture": architecture});
         descriptor
@@ -137,8 +164,10 @@ impl Registry {
     }
 
     fn send(&self, method: Method, path: &str, url: &str, media_type: &str, body: &str) -> reqwest::Response {
-        let authorization = if self.access == Access::Token { format!("Bearer {}", token(&self.signer, path)) } else { BASIC.into() };
-        let request = self.client.request(method, url).header("authorization", authorization).header("content-type", media_type);
+        let authorization =
+            if self.access == Access::Token { format!("Bearer {}", token(&self.signer, path)) } else { BASIC.into() };
+        let request =
+            self.client.request(method, url).header("authorization", authorization).header("content-type", media_type);
         block_on(async { request.body(body.to_owned()).send().await }).unwrap().error_for_status().unwrap()
     }
 }
@@ -156,7 +185,8 @@ fn describe(media_type: &str, bytes: &str) -> Value {
 fn token((certificate, key): &(Vec<u8>, Vec<u8>), path: &str) -> String {
     let header = json!({"typ": "JWT", "alg": "ES256", "x5c": [BASE64_STANDARD.encode(certificate)]});
     let access = json!([{"type": "repository", "name": path, "actions": ["pull", "push"]}]);
-    let claims = json!({"iss": "test", "aud": "test", "sub": "ci", "nbf": 0, "exp": 4_000_000_000_u64, "access": access});
+    let claims =
+        json!({"iss": "test", "aud": "test", "sub": "ci", "nbf": 0, "exp": 4_000_000_000_u64, "access": access});
     let signed = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
     let key = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key, &SystemRandom::new()).unwrap();
     format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(key.sign(&SystemRandom::new(), signed.as_bytes()).unwrap()))

@@ -26,7 +26,7 @@ pub struct Sim {
 
 impl From<Native> for Plugin {
     fn from(native: Native) -> Self {
-        Self { name: native.name.replace('_', "-"), guest: Arc::new(NativeGuest(native)) }
+        Self { name: native.name.replace('_', "-"), guest: Arc::new(NativeGuest(native)), warm: None }
     }
 }
 

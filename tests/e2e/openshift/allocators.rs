@@ -25,10 +25,18 @@ fn under_load_with_kills_and_lost_replies_each_object_gets_a_value_of_its_own() 
     host.settle("pools");
 
     let objects = (0..500).flat_map(|number| {
-        let (mut service, mut node) = (object("v1", "Service", "default", &format!("s{number}")), object("v1", "Node", "", &format!("n{number}")));
+        let (mut service, mut node) = (
+            object("v1", "Service", "default", &format!("s{number}")),
+            object("v1", "Node", "", &format!("n{number}")),
+        );
         service["spec"] = json!({"type": "LoadBalancer", "ports": [{"port": 80}]});
-        node["status"] = json!({"addresses": [{"type": "InternalIP", "address": format!("198.51.100.{}", number + 1)}]});
-        [Some(object("v1", "Namespace", "", &format!("team-{number}"))), (number < 200).then_some(service), (number < 100).then_some(node)]
+        node["status"] =
+            json!({"addresses": [{"type": "InternalIP", "address": format!("198.51.100.{}", number + 1)}]});
+        [
+            Some(object("v1", "Namespace", "", &format!("team-{number}"))),
+            (number < 200).then_some(service),
+            (number < 100).then_some(node),
+        ]
     });
     thread::scope(|scope| {
         scope.spawn(|| cluster.apply_many(objects.flatten()));
@@ -48,7 +56,13 @@ fn under_load_with_kills_and_lost_replies_each_object_gets_a_value_of_its_own() 
         ("/apis/network.openshift.io/v1/hostsubnets", "/subnet", 100),
         ("/apis/network.openshift.io/v1/netnamespaces", "/netid", namespaces),
     ] {
-        let values = || cluster.list(path).iter().filter_map(|object| object.pointer(pointer).map(Value::to_string)).collect::<Vec<_>>();
+        let values = || {
+            cluster
+                .list(path)
+                .iter()
+                .filter_map(|object| object.pointer(pointer).map(Value::to_string))
+                .collect::<Vec<_>>()
+        };
         until(pointer, || values().len() == count);
         assert_eq!(BTreeSet::from_iter(values()).len(), count, "{pointer}");
     }

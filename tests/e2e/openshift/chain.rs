@@ -114,21 +114,30 @@ fn one_push_gives_one_build_and_one_rollout_whenever_the_host_is_killed() {
     rights::wait_for_policy(cluster);
     cluster.apply(instance);
     let counts = || MADE.map(|path| cluster.list(path).len());
-    run.until("the missing tag", || cluster.list(MADE[0]).pop().is_some_and(|s| s["status"]["tags"][0]["conditions"][0]["reason"] == "NotFound"));
+    run.until("the missing tag", || {
+        cluster.list(MADE[0]).pop().is_some_and(|s| s["status"]["tags"][0]["conditions"][0]["reason"] == "NotFound")
+    });
     run.until("the objects", || counts() == [1, 1, 1, 0, 0, 0]);
 
-    let image = format!("{}/base@{}", registry.host, registry.push("base", "1", "amd64", "chain")["digest"].as_str().unwrap());
+    let image =
+        format!("{}/base@{}", registry.host, registry.push("base", "1", "amd64", "chain")["digest"].as_str().unwrap());
     run.until("the pods", || counts() == [1, 1, 1, 1, 1, 2]);
     for pod in ["shop-1-build", "shop-1-deploy"].map(|name| format!("{}/{name}", MADE[5])) {
         let name = cluster.get(&pod)["spec"]["containers"][0]["name"].take();
         let container = json!({"name": name, "image": "i", "imageID": "i", "state": {"terminated": {"exitCode": 0}}});
-        cluster.patch(&format!("{pod}/status"), json!({"status": {"phase": "Succeeded", "containerStatuses": [container]}}));
+        cluster.patch(
+            &format!("{pod}/status"),
+            json!({"status": {"phase": "Succeeded", "containerStatuses": [container]}}),
+        );
     }
     run.until("the rollout", || cluster.list(MADE[4])[0]["spec"]["replicas"] == 2);
     run.until("the instance to be ready", || cluster.get(INSTANCE)["status"]["conditions"][0]["status"] == "True");
     let [build, revision] = [MADE[3], MADE[4]].map(|path| cluster.list(path).remove(0));
     assert_eq!(build["spec"]["strategy"]["sourceStrategy"]["from"]["name"], image);
-    assert_eq!((&build["status"]["phase"], &revision["spec"]["template"]["spec"]["containers"][0]["image"]), (&json!("Complete"), &json!(image)));
+    assert_eq!(
+        (&build["status"]["phase"], &revision["spec"]["template"]["spec"]["containers"][0]["image"]),
+        (&json!("Complete"), &json!(image))
+    );
     assert_eq!(counts(), [1, 1, 1, 1, 1, 2]);
 
     cluster.delete(INSTANCE);

@@ -6,6 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use davit_tests::{Cluster, block_on, eventually, root, until};
 use rustls::{
     ClientConfig, RootCertStore, ServerConfig,
+    crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use serde_json::{Value, json};
@@ -34,13 +35,26 @@ fn an_issued_certificate_completes_a_handshake_for_its_names_alone() {
     }
 
     let handshake = |secret: &str, name: &'static str| {
-        let data = eventually("the Secret", || cluster.get(&format!("/api/v1/namespaces/certs/secrets/{secret}")).get("data").cloned());
-        let chain = CertificateDer::pem_slice_iter(&decoded(&data["tls.crt"]).unwrap()).collect::<Result<_, _>>().unwrap();
+        let data = eventually("the Secret", || {
+            cluster.get(&format!("/api/v1/namespaces/certs/secrets/{secret}")).get("data").cloned()
+        });
+        let chain =
+            CertificateDer::pem_slice_iter(&decoded(&data["tls.crt"]).unwrap()).collect::<Result<_, _>>().unwrap();
         let key = PrivateKeyDer::from_pem_slice(&decoded(&data["tls.key"]).unwrap()).unwrap();
-        let server = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap();
+        let provider = CryptoProvider::get_default().unwrap();
+        let server = ServerConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .unwrap();
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(&authority).unwrap()).unwrap();
-        let client = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+        let client = ClientConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(roots)
+            .with_no_client_auth();
         let (near, far) = tokio::io::duplex(1 << 16);
         let (client, server) = (TlsConnector::from(Arc::new(client)), TlsAcceptor::from(Arc::new(server)));
         block_on(async { tokio::try_join!(client.connect(name.try_into().unwrap(), near), server.accept(far)).is_ok() })
@@ -70,7 +84,8 @@ fn a_pull_secrets_token_passes_a_review_until_its_secret_is_deleted() {
     let current = || {
         let secret = cluster.list("/api/v1/namespaces/pulls/secrets").pop()?;
         let config: Value = serde_json::from_slice(&decoded(&secret["data"][".dockercfg"])?).ok()?;
-        let token = String::from_utf8(decoded(&config["registry.test"]["auth"])?).ok()?.strip_prefix("<token>:")?.to_owned();
+        let token =
+            String::from_utf8(decoded(&config["registry.test"]["auth"])?).ok()?.strip_prefix("<token>:")?.to_owned();
         Some((secret["metadata"]["name"].as_str()?.to_owned(), token))
     };
     let user = |token: &str| {

@@ -32,9 +32,13 @@ impl Site {
     #[track_caller]
     fn expect(&self, tag: &str, reason: Option<&str>, images: &[&Value]) {
         let read = || {
-            let stream = self.host.cluster.get(&format!("/apis/image.openshift.io/v1/namespaces/{}/imagestreams/shop", self.namespace));
+            let stream = self
+                .host
+                .cluster
+                .get(&format!("/apis/image.openshift.io/v1/namespaces/{}/imagestreams/shop", self.namespace));
             let entry = stream["status"]["tags"].as_array()?.iter().find(|entry| entry["tag"] == tag)?;
-            let images: Value = entry["items"].as_array().into_iter().flatten().map(|item| item["image"].clone()).collect();
+            let images: Value =
+                entry["items"].as_array().into_iter().flatten().map(|item| item["image"].clone()).collect();
             Some(json!([entry["conditions"][0]["reason"], images]))
         };
         becomes(read, Some(json!([reason, images.iter().map(|image| &image["digest"]).collect::<Vec<_>>()])));
@@ -47,7 +51,8 @@ fn imports_with_a_password(namespace: &'static str, access: Access) {
     let origins = [registry.origin(), registry.tokens.origin()];
     let grants = origins.each_ref().map(|origin| json!({"origin": origin, "ca": registry.authorities()}));
     let site = Site::start(namespace, json!({"settings": {"registryOrigins": origins}, "grants": {"http": grants}}));
-    let (arm, amd) = (registry.push("acme/shop", "arm", "arm64", namespace), registry.push("acme/shop", "1.0", "amd64", namespace));
+    let (arm, amd) =
+        (registry.push("acme/shop", "arm", "arm64", namespace), registry.push("acme/shop", "1.0", "amd64", namespace));
     let index = registry.push_index("acme/shop", "multi", &[&arm, &amd]);
     let from = |tag: &str| format!("{}/acme/shop:{tag}", registry.host);
     let mut tags = vec![("v1", from("1.0"), json!({"scheduled": true}))];
@@ -56,17 +61,23 @@ fn imports_with_a_password(namespace: &'static str, access: Access) {
 
     let mut secret = object("v1", "Secret", namespace, "pull");
     let config = json!({"auths": {&registry.host: {"username": "ci", "password": "open-sesame"}}});
-    (secret["type"], secret["stringData"]) = (json!("kubernetes.io/dockerconfigjson"), json!({".dockerconfigjson": config.to_string()}));
+    (secret["type"], secret["stringData"]) =
+        (json!("kubernetes.io/dockerconfigjson"), json!({".dockerconfigjson": config.to_string()}));
     site.host.cluster.apply(secret);
     site.expect("v1", None, &[&amd]);
 
-    tags.extend([("pinned", "1.0"), ("missing", "9.9"), ("one", "multi")].map(|(name, tag)| (name, from(tag), json!({}))));
+    tags.extend(
+        [("pinned", "1.0"), ("missing", "9.9"), ("one", "multi")].map(|(name, tag)| (name, from(tag), json!({}))),
+    );
     tags.push(("all", from("multi"), json!({"importMode": "PreserveOriginal"})));
     site.import(&tags);
     site.expect("missing", Some("NotFound"), &[]);
     site.expect("one", None, &[&amd]);
     site.expect("all", None, &[&index]);
-    let image = site.host.cluster.get(&format!("/apis/image.openshift.io/v1/images/{}", arm["digest"].as_str().unwrap().replace(':', "-")));
+    let image = site
+        .host
+        .cluster
+        .get(&format!("/apis/image.openshift.io/v1/images/{}", arm["digest"].as_str().unwrap().replace(':', "-")));
     assert_eq!(image["dockerImageMetadata"]["Architecture"], "arm64");
 
     let moved = registry.push("acme/shop", "1.0", "amd64", "newer");
@@ -94,7 +105,12 @@ fn a_wildcard_does_not_reach_loopback_and_plain_http_needs_asking_for() {
     Cluster::shared();
     let registry = Registry::start(Access::Open);
     let (image, port) = (registry.push("shop", "1", "amd64", "plain"), registry.host.split_once(':').unwrap().1);
-    let origins = [format!("https://*:{port}"), format!("http://*:{port}"), registry.origin(), format!("https://{}", registry.host)];
+    let origins = [
+        format!("https://*:{port}"),
+        format!("http://*:{port}"),
+        registry.origin(),
+        format!("https://{}", registry.host),
+    ];
     let site = Site::start("import-plain", json!({"settings": {"registryOrigins": origins}}));
     site.import(&[
         ("wild", format!("localhost:{port}/shop:1"), json!({"insecure": true})),

@@ -11,7 +11,13 @@ use davit_tests::{Cluster, Host, Seen};
 use serde_json::{Value, json};
 
 /// A host with these controllers of one plugin, and more of its YAML. It is not started.
-fn install<'a>(cluster: &'a Cluster, name: &str, controllers: &[&str], mut config: Value, namespaces: &[&str]) -> Host<'a> {
+fn install<'a>(
+    cluster: &'a Cluster,
+    name: &str,
+    controllers: &[&str],
+    mut config: Value,
+    namespaces: &[&str],
+) -> Host<'a> {
     config["settings"]["controllers"] = controllers.iter().map(|name| format!("openshift.io/{name}")).collect();
     let host = Host::new(cluster);
     host.install(name, "openshift-legacy", &serde_saphyr::to_string(&config).unwrap(), namespaces);

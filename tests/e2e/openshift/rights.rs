@@ -13,7 +13,8 @@ const INSTANCES: &str = "/apis/template.openshift.io/v1/namespaces/tenant/templa
 /// The controller believes only instances that are some seconds younger than the policy.
 pub fn wait_for_policy(cluster: &Cluster) {
     let path = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/templateinstances.template.openshift.io";
-    let created = humantime::parse_rfc3339(cluster.get(path)["metadata"]["creationTimestamp"].as_str().unwrap()).unwrap();
+    let created =
+        humantime::parse_rfc3339(cluster.get(path)["metadata"]["creationTimestamp"].as_str().unwrap()).unwrap();
     until("the policy to be in force", || SystemTime::now() > created + Duration::from_secs(3));
 }
 
@@ -33,11 +34,16 @@ fn a_tenant_with_the_shipped_roles_gets_only_what_it_could_make_itself() {
 
     let request = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest"});
     let path = "/api/v1/namespaces/tenant/serviceaccounts/dev/token";
-    let token = block_on(cluster.admin().send(http::Method::POST, path, "application/json", Some(&request))).unwrap()["status"]["token"].take();
+    let token =
+        block_on(cluster.admin().send(http::Method::POST, path, "application/json", Some(&request))).unwrap()["status"]
+            ["token"]
+            .take();
     let send = |method: &str, path: &str, body: Value| {
-        let request = cluster.admin().anonymous().request(method.parse().unwrap(), format!("{}{path}", cluster.admin().url()));
+        let request =
+            cluster.admin().anonymous().request(method.parse().unwrap(), format!("{}{path}", cluster.admin().url()));
         let media_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let request = request.bearer_auth(token.as_str().unwrap()).header("content-type", media_type).body(body.to_string());
+        let request =
+            request.bearer_auth(token.as_str().unwrap()).header("content-type", media_type).body(body.to_string());
         block_on(async { request.send().await }).unwrap().status().as_u16()
     };
     let create = |name: &str, requester: Value, mut made: Value| {
@@ -47,7 +53,9 @@ fn a_tenant_with_the_shipped_roles_gets_only_what_it_could_make_itself() {
         send("POST", INSTANCES, instance)
     };
     let (me, map) = ("system:serviceaccount:tenant:dev", |name| object("v1", "ConfigMap", "", name));
-    until("the roles to be aggregated", || create("own", json!({"username": me, "groups": ["system:authenticated"]}), map("own")) == 201);
+    until("the roles to be aggregated", || {
+        create("own", json!({"username": me, "groups": ["system:authenticated"]}), map("own")) == 201
+    });
     eventually("its ConfigMap", || cluster.get("/api/v1/namespaces/tenant/configmaps/own").get("kind").cloned());
 
     for forged in [
@@ -67,7 +75,10 @@ fn a_tenant_with_the_shipped_roles_gets_only_what_it_could_make_itself() {
         build["spec"] = json!({});
         let path = format!("/apis/build.openshift.io/v1/namespaces/tenant/{plural}");
         assert_eq!((send("POST", &path, build.clone()), create(plural, json!({"username": me}), build)), (403, 201));
-        becomes(|| cluster.get(&format!("{INSTANCES}/{plural}"))["status"]["conditions"][0]["type"].take(), "InstantiateFailure");
+        becomes(
+            || cluster.get(&format!("{INSTANCES}/{plural}"))["status"]["conditions"][0]["type"].take(),
+            "InstantiateFailure",
+        );
         assert_eq!(cluster.list(&path).len(), 0);
     }
 }

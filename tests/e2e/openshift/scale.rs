@@ -36,8 +36,10 @@ fn namespaces() {
         "networkPluginName": "redhat/openshift-ovs-multitenant", "serviceNetworkCIDR": "10.96.0.0/16",
         "clusterNetworks": [{"cidr": "10.128.0.0/14", "hostSubnetLength": 9}],
     });
-    let settings = json!({"settings": {"network": network, "serviceAccount": {"managedNames": ["builder", "deployer"]}}});
-    let controllers = ["serviceaccount", "default-rolebindings", "origin-namespace", "namespace-security-allocation", "sdn"];
+    let settings =
+        json!({"settings": {"network": network, "serviceAccount": {"managedNames": ["builder", "deployer"]}}});
+    let controllers =
+        ["serviceaccount", "default-rolebindings", "origin-namespace", "namespace-security-allocation", "sdn"];
     converge(install(&cluster, "many", &controllers, settings, &[]), "namespaces", 8);
 }
 
@@ -47,12 +49,15 @@ fn deployment_configs() {
     cluster.apply(object("v1", "ServiceAccount", "default", "deployer"));
     cluster.apply_many((0..count()).map(|number| {
         let mut config = object("apps.openshift.io/v1", "DeploymentConfig", "default", &format!("web{number}"));
-        let template = json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "web"}]}});
+        let template =
+            json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "web"}]}});
         config["spec"] = json!({"replicas": 1, "template": template});
         config
     }));
     converge(install(&cluster, "many", &["deploymentconfig", "deployer"], json!({}), &[]), "DeploymentConfigs", 5);
     let revisions = cluster.list("/api/v1/replicationcontrollers");
-    let is_pending = |revision: &&serde_json::Value| revision["metadata"]["annotations"]["openshift.io/deployment.phase"] == "Pending";
+    let is_pending = |revision: &&serde_json::Value| {
+        revision["metadata"]["annotations"]["openshift.io/deployment.phase"] == "Pending"
+    };
     assert_eq!((revisions.iter().filter(is_pending).count(), cluster.list("/api/v1/pods").len()), (count(), count()));
 }

@@ -50,15 +50,23 @@ fn garbage_collection_ends_the_same() {
     // The collector must have seen an object before it can orphan it. It has seen all that precede one that it deletes.
     let (last, _) = pairs.last_mut().unwrap();
     let absent = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "absent", "uid": "absent"}]);
-    last.send(&Call::write(&kind, "", "", Operation::Create, json!({"metadata": {"name": "marker", "ownerReferences": absent}})));
+    _ = last.send(&Call::write(
+        &kind,
+        "",
+        "",
+        Operation::Create,
+        json!({"metadata": {"name": "marker", "ownerReferences": absent}}),
+    ));
     becomes(|| last.send(&Call::get(&kind, "marker", "")).map(|reply| reply.is_ok()), [false, false]);
 
     for (pair, random) in &mut pairs {
         let options = json!({"propagationPolicy": random.choice(["Background", "Foreground", "Orphan"])});
-        pair.send(&Call::write(&kind, &format!("n{}", random.u8(..3)), "", Operation::Delete, options));
+        _ = pair.send(&Call::write(&kind, &format!("n{}", random.u8(..3)), "", Operation::Delete, options));
         let remains = |list: Value| -> Vec<_> {
             let metadata = list["items"].as_array().unwrap().iter().map(|item| &item["metadata"]);
-            metadata.map(|m| json!([m["name"], m["ownerReferences"], m["finalizers"], m["deletionTimestamp"]])).collect()
+            metadata
+                .map(|m| json!([m["name"], m["ownerReferences"], m["finalizers"], m["deletionTimestamp"]]))
+                .collect()
         };
         let mut both = || pair.send(&Call::list(&kind, "", "")).map(|list| remains(list.unwrap()));
         let [_, simulated] = both();

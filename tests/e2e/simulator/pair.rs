@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::Path, sync::LazyLock, time::Duration};
 
 use davit_cluster::{ApiServer, Target};
-use davit_contract::{Cause, Operation};
+use davit_contract::Cause;
 use davit_engine::{Cluster, Request, Verb, diff, manifests};
 use davit_sim::{Clock, MemoryCluster, world::whole};
 use davit_tests::block_on;
@@ -39,7 +39,11 @@ impl Pair {
         let [real, simulated] = self.send(call).map(|reply| reply.unwrap_or_else(|cause| json!({"error": cause})));
         let differences = diff::lines(&real, &simulated).join("\n");
         let recent = self.history[self.history.len().saturating_sub(6)..].join("\n");
-        assert!(differences.is_empty(), "in {}, after\n{recent}\nfrom {real} to the simulator:\n{differences}", self.namespace);
+        assert!(
+            differences.is_empty(),
+            "in {}, after\n{recent}\nfrom {real} to the simulator:\n{differences}",
+            self.namespace
+        );
         real["error"].is_null()
     }
 
@@ -48,27 +52,38 @@ impl Pair {
         self.history.push(format!("{} {} {:?}", call.name, call.subresource, call.what));
         let servers: [&dyn Cluster; 2] = [&*REAL, &self.simulator];
         [0, 1].map(|side| {
-            let (meanings, mut request) = (&mut self.meanings[side], Request::new(Verb::Get, &call.kind, &self.namespace));
+            let (meanings, mut request) =
+                (&mut self.meanings[side], Request::new(Verb::Get, &call.kind, &self.namespace));
             (request.name, request.subresource) = (&call.name, call.subresource);
             match &call.what {
                 What::Get => {}
-                What::List(labels, fields) => (request.verb, request.labels, request.fields) = (Verb::List { limit: 0, after: "" }, labels, fields),
+                What::List(labels, fields) => {
+                    (request.verb, request.labels, request.fields) =
+                        (Verb::List { limit: 0, after: "" }, labels, fields)
+                }
                 What::Write(operation, manager, body) => {
-                    let text = meanings.iter().fold(body.to_string(), |text, (word, meaning)| text.replace(&format!("\"{word}\""), &format!("\"{meaning}\"")));
+                    let text = meanings.iter().fold(body.to_string(), |text, (word, meaning)| {
+                        text.replace(&format!("\"{word}\""), &format!("\"{meaning}\""))
+                    });
                     let text = ["a", "b"].iter().fold(text, |text, name| text.replace(&format!("VERSION {name}"), "1"));
                     request.verb = Verb::Write { operation: *operation, manager, body: text.into() };
                 }
             }
-            let reply = block_on(async { whole(servers[side].open(&request).await?).await }).map_err(|error| error.cause)?;
+            let reply =
+                block_on(async { whole(servers[side].open(&request).await?).await }).map_err(|error| error.cause)?;
             let mut reply: Value = serde_json::from_slice(&reply).unwrap();
+            let is_status = reply["kind"] == "Status";
             match reply.get_mut("items").and_then(Value::as_array_mut) {
                 Some(items) => {
                     items.iter_mut().for_each(|item| normalise(item, meanings));
                     items.sort_by_key(Value::to_string);
                     Ok(json!({"items": items}))
                 }
-                None if reply["kind"] == "Status" && matches!(call.what, What::Write(Operation::Delete, ..)) => Ok(json!("deleted")),
-                None => Ok(normalise(&mut reply, meanings)).map(|()| reply),
+                None if is_status => Ok(json!("deleted")),
+                None => {
+                    normalise(&mut reply, meanings);
+                    Ok(reply)
+                }
             }
         })
     }
@@ -95,6 +110,8 @@ fn normalise(object: &mut Value, meanings: &mut HashMap<String, String>) {
         entries.iter_mut().for_each(|entry| _ = entry["time"].take());
         entries.sort_by_key(|entry| json!([entry["manager"], entry["operation"], entry["subresource"]]).to_string());
         // A reference is owned under its UID.
-        entries.iter_mut().for_each(|entry| _ = entry.pointer_mut("/fieldsV1/f:metadata/f:ownerReferences").map(Value::take));
+        entries
+            .iter_mut()
+            .for_each(|entry| _ = entry.pointer_mut("/fieldsV1/f:metadata/f:ownerReferences").map(Value::take));
     }
 }

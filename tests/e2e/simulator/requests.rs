@@ -80,7 +80,9 @@ pub fn any(random: &mut Rng, [api_version, kind, plural]: [&str; 3]) -> Call {
     let has_parts = matches!(plural, "deployments" | "gadgets");
     let (mut body, status) = (content(random, plural), if has_parts && random.u8(..4) == 0 { "status" } else { "" });
     body["metadata"]["name"] = name.into();
-    let version = random.choice([json!(format!("VERSION {name}")), json!(format!("VERSION {name}")), json!("1"), Value::Null]).unwrap();
+    let version = random
+        .choice([json!(format!("VERSION {name}")), json!(format!("VERSION {name}")), json!("1"), Value::Null])
+        .unwrap();
     let mut call = match random.u8(..20) {
         0 => Call::get(kind, name, if has_parts && random.bool() { "scale" } else { "" }),
         1 => {
@@ -97,17 +99,30 @@ pub fn any(random: &mut Rng, [api_version, kind, plural]: [&str; 3]) -> Call {
             Call::write(kind, name, status, Operation::Update, body)
         }
         7..=9 => {
-            let removal = random.choice([json!({"labels": {"x": null}}), json!({"finalizers": null}), json!({"resourceVersion": version})]);
+            let removal = random.choice([
+                json!({"labels": {"x": null}}),
+                json!({"finalizers": null}),
+                json!({"resourceVersion": version}),
+            ]);
             let patch = if random.bool() { body } else { json!({"metadata": removal}) };
-            Call::write(kind, name, status, if random.u8(..4) == 0 { Operation::StrategicPatch } else { Operation::MergePatch }, patch)
+            Call::write(
+                kind,
+                name,
+                status,
+                if random.u8(..4) == 0 { Operation::StrategicPatch } else { Operation::MergePatch },
+                patch,
+            )
         }
         10 => {
             let step = json!({"op": random.choice(["add", "remove", "replace", "test"]), "path": "/metadata/labels/x", "value": "1"});
             Call::write(kind, name, "", Operation::JsonPatch, json!([step]))
         }
-        11 if has_parts => Call::write(kind, name, "scale", Operation::MergePatch, json!({"spec": {"replicas": random.u8(..3)}})),
+        11 if has_parts => {
+            Call::write(kind, name, "scale", Operation::MergePatch, json!({"spec": {"replicas": random.u8(..3)}}))
+        }
         12 | 13 => {
-            let preconditions = random.choice([json!({}), json!({"uid": format!("UID {name}")}), json!({"uid": "another"})]);
+            let preconditions =
+                random.choice([json!({}), json!({"uid": format!("UID {name}")}), json!({"uid": "another"})]);
             Call::write(kind, name, "", Operation::Delete, json!({"preconditions": preconditions}))
         }
         _ => Call::write(kind, name, status, Operation::Apply(random.bool()), body),
@@ -120,10 +135,13 @@ pub fn any(random: &mut Rng, [api_version, kind, plural]: [&str; 3]) -> Call {
 
 fn content(random: &mut Rng, plural: &str) -> Value {
     let mut some = |fields: &[(&str, &[Value])]| -> Value {
-        let chosen = fields.iter().filter_map(|(name, values)| random.bool().then(|| (*name, random.choice(*values).unwrap().clone())));
+        let chosen = fields
+            .iter()
+            .filter_map(|(name, values)| random.bool().then(|| (*name, random.choice(*values).unwrap().clone())));
         chosen.collect()
     };
-    let (digits, numbers, bytes) = ([json!("1"), json!("2")], [json!(0), json!(2), json!(2), json!(3), json!(-1)], [json!("MQ=="), json!("Mg==")]);
+    let (digits, numbers, bytes) =
+        ([json!("1"), json!("2")], [json!(0), json!(2), json!(2), json!(3), json!(-1)], [json!("MQ=="), json!("Mg==")]);
     let labels = some(&[("x", &digits), ("y", &digits)]);
     let metadata = some(&[("labels", &[labels]), ("finalizers", &[json!(["example.com/a"]), json!([]), json!([])])]);
     let status = some(&[("replicas", &numbers[..4])]);
@@ -131,10 +149,14 @@ fn content(random: &mut Rng, plural: &str) -> Value {
         "configmaps" => json!({"data": some(&[("k", &digits), ("l", &digits)])}),
         "secrets" => json!({"data": some(&[("k", &bytes), ("l", &bytes)]), "stringData": some(&[("l", &digits)])}),
         "deployments" => {
-            let containers = [json!([{"name": "a", "image": "a:1"}]), json!([{"name": "b", "image": "b"}, {"name": "a", "image": "a:2"}])];
+            let containers = [
+                json!([{"name": "a", "image": "a:1"}]),
+                json!([{"name": "b", "image": "b"}, {"name": "a", "image": "a:2"}]),
+            ];
             let mut spec = some(&[("replicas", &numbers), ("paused", &[json!(true)])]);
             spec["selector"] = json!({"matchLabels": {"app": "a"}});
-            let pod = some(&[("containers", &containers[1..])]).get("containers").cloned().unwrap_or(containers[0].clone());
+            let pod =
+                some(&[("containers", &containers[1..])]).get("containers").cloned().unwrap_or(containers[0].clone());
             spec["template"] = json!({"metadata": {"labels": {"app": "a"}}, "spec": {"containers": pod}});
             json!({"spec": spec, "status": status})
         }

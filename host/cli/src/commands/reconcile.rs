@@ -54,7 +54,7 @@ impl Args {
         }
         fill(&cluster, objects, &description)?;
 
-        let plugin = Plugin { name: super::plugin_name(&self.module)?, guest };
+        let plugin = Plugin { name: super::plugin_name(&self.module)?, guest, warm: None };
         let mut world = World::new(&plugin, Arc::new(cluster), clock);
         configure(&mut world, config, &mut secrets)?;
         if let Some(file) = &self.replies {

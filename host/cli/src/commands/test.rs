@@ -48,8 +48,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<()> {
         let mut scenarios = self.load()?;
-        let guest = folder::load_module(&environment::sandbox()?.forgetful(), &self.module).await?;
-        let plugin = Plugin { name: super::plugin_name(&self.module)?, guest };
+        let sandbox = environment::sandbox()?;
+        let warm = Some(folder::load_module(&sandbox, &self.module).await?);
+        let guest = folder::load_module(&sandbox.forgetful(), &self.module).await?;
+        let plugin = Plugin { name: super::plugin_name(&self.module)?, guest, warm };
         if self.update {
             let mut revisions = vec![];
             let collect = |_: &Scenario, outcome: scenario::Outcome| revisions.extend(outcome.revisions);

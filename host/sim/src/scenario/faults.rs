@@ -16,8 +16,17 @@ const GRACE: Duration = Duration::from_secs(600);
 /// The world after the start or a step.
 struct Milestone {
     state: State,
-    requeues: BTreeMap<String, String>,
     errors: BTreeMap<String, String>,
+    /// A key has asked to run again soon, or the host is stopped.
+    is_waiting: bool,
+}
+
+impl Milestone {
+    fn differences(&self, other: &Self) -> Vec<String> {
+        let errors = other.errors.iter().filter(|_| self.errors.is_empty());
+        let errors = errors.map(|(key, error)| format!("{key:?} fails: {error}"));
+        self.state.differences(&other.state).into_iter().chain(errors).collect()
+    }
 }
 
 impl Scenario {
@@ -26,16 +35,16 @@ impl Scenario {
         let (mut world, mut milestones) = (self.simulated(plugin).await?, vec![]);
         for (place, step) in self.moves() {
             self.make_move(&mut world, place, step).await?;
-            let state = State::of(&world, &self.varies).await.map_err(at(place))?;
-            milestones.push(Milestone { state, requeues: world.requeues(), errors: world.errors() });
+            milestones.push(self.milestone(&world).await.map_err(at(place))?);
         }
-        world.stop().await;
         let (attempts, mut runs) = (world.tap.injector.attempts.lock().clone(), 0);
+        let end = self.wait_out(&mut world).await?;
+        world.stop().await;
         for (position, attempt) in attempts.iter().enumerate() {
             for fault in Fault::ALL.into_iter().filter(|fault| attempt.to_cluster || *fault != Fault::Conflict) {
                 let mut world = self.simulated(plugin).await?;
                 *world.tap.injector.plan.lock() = Some((position, fault));
-                let played = self.follow(&mut world, &milestones).await;
+                let played = self.follow(&mut world, &milestones, &end).await;
                 world.stop().await;
                 played.map_err(|Failure { place, message }| {
                     let message = format!("after {fault} write {} ({}), {message}", position + 1, attempt.line);
@@ -65,30 +74,42 @@ impl Scenario {
         }
     }
 
-    /// Each milestone must be met, or a later step could hide a fault. Only a plugin that waits may be late.
-    async fn follow(&self, world: &mut World, milestones: &[Milestone]) -> Result<(), Failure> {
+    async fn milestone(&self, world: &World) -> Result<Milestone, String> {
+        Ok(Milestone {
+            state: State::of(world, &self.varies).await?,
+            errors: world.errors(),
+            is_waiting: is_waiting(world),
+        })
+    }
+
+    async fn wait_out(&self, world: &mut World) -> Result<Milestone, Failure> {
+        let failed = at(&self.steps[self.steps.len() - 1].0);
+        world.advance(GRACE).await.map_err(&failed)?;
+        self.milestone(world).await.map_err(failed)
+    }
+
+    /// Each milestone must be met, or a later step could hide a fault. Only a plugin that waits may be late or early,
+    /// and it must then reach `end`.
+    async fn follow(&self, world: &mut World, milestones: &[Milestone], end: &Milestone) -> Result<(), Failure> {
         for (number, ((place, step), expected)) in (1..).zip(self.moves().zip(milestones)) {
             self.make_move(world, place, step).await?;
-            if world.tap.injector.plan.lock().is_some() {
+            let is_waiting = expected.is_waiting || is_waiting(world);
+            if world.tap.injector.plan.lock().is_some() || (is_waiting && number < milestones.len()) {
                 continue;
             }
-            let deadline = world.tap.clock.now() + GRACE;
-            loop {
-                let state = State::of(world, &self.varies).await.map_err(at(place))?;
-                let mut lines = expected.state.differences(&state);
-                let errors = world.errors().into_iter().filter(|_| expected.errors.is_empty());
-                lines.extend(errors.map(|(key, error)| format!("{key:?} fails: {error}")));
-                let waits = world.requeues() != expected.requeues;
-                if lines.is_empty() || (waits && number < milestones.len()) {
-                    break;
-                }
-                let Some(due) = world.next_timer().filter(|due| waits && *due <= deadline) else {
-                    lines.extend(world.gaps());
-                    return Err(at(place)(format!("the state is not the same\n{}", lines.join("\n"))));
-                };
-                world.advance(due - world.tap.clock.now()).await.map_err(at(place))?;
+            let mut lines = expected.differences(&self.milestone(world).await.map_err(at(place))?);
+            if is_waiting && !lines.is_empty() {
+                lines = end.differences(&self.wait_out(world).await?);
+            }
+            if !lines.is_empty() {
+                lines.extend(world.gaps());
+                return Err(at(place)(format!("the state is not the same\n{}", lines.join("\n"))));
             }
         }
         Ok(())
     }
+}
+
+fn is_waiting(world: &World) -> bool {
+    world.status().is_none() || world.next_requeue().is_some_and(|due| due <= world.tap.clock.now() + GRACE)
 }

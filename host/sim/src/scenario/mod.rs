@@ -48,7 +48,8 @@ impl Scenario {
             let revisions = (mode == Mode::Revise).then_some(&mut outcome.revisions);
             self.play(&mut self.simulated(plugin).await?, revisions).await?;
             if mode == Mode::Faults {
-                outcome.fault_runs = self.play_with_faults(plugin).await?;
+                let guest = plugin.warm.as_ref().unwrap_or(&plugin.guest).clone();
+                outcome.fault_runs = self.play_with_faults(&Plugin { guest, ..plugin.clone() }).await?;
             }
             Ok(())
         })

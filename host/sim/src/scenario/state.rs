@@ -100,7 +100,9 @@ fn disguise(value: &mut Value, aliases: &BTreeMap<String, String>) {
             let is_gap = |c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.';
             let alias = |part: &str| {
                 let word = part.trim_end_matches(is_gap);
-                aliases.get(word).map_or(part.into(), |alias| format!("{alias}{}", &part[word.len()..]))
+                let is_uid = word.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+                let alias = aliases.get(word).map(String::as_str).or(is_uid.then_some("(a UID)"));
+                alias.map_or(part.into(), |alias| format!("{alias}{}", &part[word.len()..]))
             };
             let timeless = if text.contains('Z') { TIME.replace_all(text, "(a time)") } else { text.as_str().into() };
             *text = timeless.split_inclusive(is_gap).map(alias).collect();

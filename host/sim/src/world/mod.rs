@@ -43,6 +43,8 @@ pub const NAMESPACE: &str = "davit-system";
 pub struct Plugin {
     pub name: String,
     pub guest: Arc<dyn Guest>,
+    /// The same code with instances that are used again, if those of `guest` are not. Runs with faults are many.
+    pub warm: Option<Arc<dyn Guest>>,
 }
 
 /// It must be used on a [`runtime`].
@@ -72,7 +74,7 @@ impl World {
         let tap = Arc::new(Tap::new(client.clone(), clock));
         let guest = Arc::new(Overheard(plugin.guest.clone(), tap.clone()));
         let config = Config { file: format!("{}.yaml", plugin.name).into(), ..Config::default() };
-        let (plugin, schedule) = (Plugin { name: plugin.name.clone(), guest }, Schedule::default());
+        let (plugin, schedule) = (Plugin { name: plugin.name.clone(), guest, warm: None }, Schedule::default());
         Self { client, config, reach: None, tap, plugin, host: None, schedule, wants: vec![] }
     }
 
@@ -120,7 +122,7 @@ impl World {
     /// Gives a running host the plugin's file as it is now.
     pub async fn load(&mut self) -> Result<(), String> {
         let Some(host) = &self.host else { return Ok(()) };
-        let (Plugin { name, guest }, mut config) = (&self.plugin, self.config.clone());
+        let (Plugin { name, guest, .. }, mut config) = (&self.plugin, self.config.clone());
         if let Ok(description) = describe(&**guest, &config).await {
             let wants = Wants::of(&description);
             let missing = wants.missing(&config, &self.reach.clone().unwrap_or(wants.granted_so_far(&config.grants)));
@@ -161,7 +163,8 @@ impl World {
         let http = self.journal().unanswered.clone().into_iter();
         let http = http.map(|request| format!("{request} has no reply; add one under `replies.http`"));
         let unmodelled = self.client.stage.unmodelled().into_iter();
-        let mut gaps: Vec<_> = http.chain(unmodelled.map(|what| format!("the simulator does not model {what}"))).collect();
+        let mut gaps: Vec<_> =
+            http.chain(unmodelled.map(|what| format!("the simulator does not model {what}"))).collect();
         gaps.sort();
         gaps.dedup();
         gaps

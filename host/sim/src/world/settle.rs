@@ -17,6 +17,10 @@ const TRIES: u32 = 3;
 const RUNS_OF_A_KEY: usize = 100;
 /// The same for all keys together, besides 100 times for each object.
 const RUNS: usize = 10_000;
+/// After a write with an unknown outcome, the engine skips no write to that object until it has listed again. A key
+/// that has run this often is given the time for that, on the engine's own clock.
+const RUNS_IN_DOUBT: usize = 20;
+const DOUBT: Duration = Duration::from_secs(10);
 /// How often the clock may stop on its way.
 const STOPS: usize = 100_000;
 /// A watch whose kind has come or gone needs this many attempts to find that out.
@@ -116,7 +120,7 @@ impl World {
     pub async fn advance(&mut self, by: Duration) -> Result<(), String> {
         let end = self.tap.clock.now() + by;
         for _ in 0..STOPS {
-            let Some(now) = self.next_timer().filter(|due| *due <= end) else {
+            let Some(now) = self.schedule.next().filter(|due| *due <= end) else {
                 self.tap.clock.set(end);
                 return Ok(());
             };
@@ -135,8 +139,8 @@ impl World {
         Err(format!("the plugin's timers go off more than {STOPS} times in {}; advance less", format_duration(by)))
     }
 
-    pub(crate) fn next_timer(&self) -> Option<Duration> {
-        self.schedule.next()
+    pub(crate) fn next_requeue(&self) -> Option<Duration> {
+        self.schedule.requeues.values().min().copied()
     }
 
     /// Returns when the caches are current and their changes have become keys.
@@ -181,6 +185,9 @@ impl World {
             }
             let count = runs.entry(id.clone()).or_default();
             (*count, total, idle) = (*count + 1, total + 1, 0);
+            if *count % RUNS_IN_DOUBT == 0 {
+                tokio::time::sleep(DOUBT).await;
+            }
             if *count > RUNS_OF_A_KEY + 2 * objects || total > RUNS + 100 * objects {
                 return Err(self.restless(&id, *count, total));
             }

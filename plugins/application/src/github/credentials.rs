@@ -59,7 +59,13 @@ impl Credentials {
 
     /// Finds what can be found without asking GitHub.
     pub fn check(&self) -> Result<()> {
-        self.app.iter().try_for_each(|_| self.key().map(drop))
+        // Reading a key takes milliseconds, and this runs twice a minute.
+        let entry = self.memo_key("checked");
+        if self.app.is_some() && memo::get::<bool>(&entry).is_none() {
+            self.key()?;
+            memo::set(&entry, &true)?;
+        }
+        Ok(())
     }
 
     /// The bearer token. `exchange` POSTs to a path with a JWT.

@@ -91,7 +91,7 @@ impl RealStage {
         Ok(())
     }
 
-    /// Waits for a CRD to come or go. Starts the controller manager if it has work: most scenarios leave it none, and
+    /// Waits for a CRD to come or go, and for a Namespace to go. Starts the controller manager if it has work: most scenarios leave it none, and
     /// a new one knows of every CRD and of no earlier scenario.
     async fn follow_up(&self, request: &Request<'_>, operation: Operation, object: &Value) -> anyhow::Result<()> {
         let (plane, metadata, is_delete) = (&self.parts.plane, &object["metadata"], operation == Operation::Delete);
@@ -115,7 +115,8 @@ impl RealStage {
             // The finalizers of its objects may hold it.
             _ = tokio::time::timeout(LAG[0], is_gone).await;
         } else if is_crd && metadata["deletionTimestamp"].is_null() {
-            plane.admin().wait_until_served(&object["spec"]).await?;
+            // Another CRD may have its names.
+            _ = tokio::time::timeout(LAG[0], plane.admin().wait_until_served(&object["spec"])).await;
         }
         if restarts {
             plane.stop_controllers();
@@ -123,8 +124,20 @@ impl RealStage {
         if has_work || restarts {
             plane.start_controllers()?;
         }
+        if is_delete && request.kind.plural == "namespaces" {
+            let path = format!("/api/v1/namespaces/{}", request.name);
+            let is_emptied = async || plane.admin().get(&path).await.ok().is_none_or(|now| is_held(&now));
+            _ = tokio::time::timeout(LAG[1], until("the Namespace to be emptied", is_emptied)).await;
+        }
         Ok(())
     }
+}
+
+/// Whether the namespace controller has done what it can, and something else keeps a Namespace.
+fn is_held(namespace: &Value) -> bool {
+    let has = |list: &Value, wanted: fn(&Value) -> bool| list.as_array().is_some_and(|items| items.iter().any(wanted));
+    !has(&namespace["spec"]["finalizers"], |name| name == "kubernetes")
+        || has(&namespace["status"]["conditions"], |condition| condition["status"] == "True")
 }
 
 fn parse(json: &[u8]) -> Value {

@@ -94,15 +94,23 @@ impl Watch {
         let Listing { version, objects } = &self.seen;
         let mut changed: Vec<_> = objects.iter().filter(|(name, object)| old.get(name) != Some(object)).collect();
         changed.sort_by_key(|(_, object)| number(&object["metadata"]["resourceVersion"]));
-        let changed = changed.into_iter().map(|(_, object)| ("MODIFIED", object.clone()));
-        let deleted = old.iter().filter(|(name, _)| !objects.contains_key(name)).map(|(_, object)| {
-            let mut object = object.clone();
-            object["metadata"]["resourceVersion"] = version.clone();
-            ("DELETED", object)
+        let changed = changed.into_iter().flat_map(|(name, object)| {
+            let namesake = old.get(name).filter(|old| old["metadata"]["uid"] != object["metadata"]["uid"]);
+            namesake
+                .map(|old| deletion(old, &object["metadata"]["resourceVersion"]))
+                .into_iter()
+                .chain([("MODIFIED", object.clone())])
         });
+        let deleted = old.iter().filter(|(name, _)| !objects.contains_key(name)).map(|(_, old)| deletion(old, version));
         let events = changed.chain(deleted).chain([("BOOKMARK", json!({"metadata": {"resourceVersion": version}}))]);
         events.map(|(kind, object)| format!("{}\n", json!({"type": kind, "object": object}))).collect::<String>().into()
     }
+}
+
+fn deletion(object: &Value, version: &Value) -> (&'static str, Value) {
+    let mut object = object.clone();
+    object["metadata"]["resourceVersion"] = version.clone();
+    ("DELETED", object)
 }
 
 fn number(version: &Value) -> u64 {
