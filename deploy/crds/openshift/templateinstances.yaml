@@ -14,23 +14,21 @@ spec:
         operations: [CREATE, UPDATE]
   variables:
     - name: stated
-      expression: object.spec.?requester.orValue({})
-    - name: caller
-      expression: request.userInfo
+      expression: dyn(object.spec.?requester.orValue({}))
     - name: isCaller
       expression: >-
-        variables.stated.?username.orValue('') == variables.caller.username &&
-        variables.stated.?uid.orValue('') in ['', variables.caller.?uid.orValue('')] &&
-        variables.stated.?groups.orValue([]).all(group, group in variables.caller.?groups.orValue([])) &&
+        variables.stated.?username.orValue('') == request.userInfo.username &&
+        variables.stated.?uid.orValue('') in ['', request.userInfo.?uid.orValue('')] &&
+        variables.stated.?groups.orValue([]).all(group, group in request.userInfo.?groups.orValue([])) &&
         variables.stated.?extra.orValue({}).all(key, variables.stated.extra[key].all(value,
-          value in variables.caller.?extra[?key].orValue([])))
+          value in request.userInfo.?extra[?key].orValue([])))
   validations:
     - expression: >-
         request.operation != 'CREATE' || variables.isCaller ||
         authorizer.group('template.openshift.io').resource('templateinstances')
           .namespace(request.namespace).check('assign').allowed()
       messageExpression: >-
-        'spec.requester must have the username ' + variables.caller.username + ', and no uid, group or extra but yours'
+        'spec.requester must have the username ' + request.userInfo.username + ', and no uid, group or extra but yours'
       reason: Forbidden
     - expression: request.operation != 'UPDATE' || object.spec == oldObject.spec
       message: the spec of a TemplateInstance cannot change

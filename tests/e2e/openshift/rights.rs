@@ -76,7 +76,7 @@ fn a_tenant_with_the_shipped_roles_gets_only_what_it_could_make_itself() {
         let path = format!("/apis/build.openshift.io/v1/namespaces/tenant/{plural}");
         assert_eq!((send("POST", &path, build.clone()), create(plural, json!({"username": me}), build)), (403, 201));
         becomes(
-            || cluster.get(&format!("{INSTANCES}/{plural}"))["status"]["conditions"][0]["type"].take(),
+            || cluster.get(&format!("{INSTANCES}/{plural}"))["status"]["conditions"][0]["type"].clone(),
             "InstantiateFailure",
         );
         assert_eq!(cluster.list(&path).len(), 0);
