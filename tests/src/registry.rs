@@ -15,7 +15,7 @@ use http::{Method, Response};
 use rcgen::{CertifiedKey, KeyPair};
 use ring::{
     rand::SystemRandom,
-    signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair},
+    signature::{ECDSA_P384_SHA384_FIXED_SIGNING, EcdsaKeyPair},
 };
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -183,11 +183,11 @@ fn describe(media_type: &str, bytes: &str) -> Value {
 }
 
 fn token((certificate, key): &(Vec<u8>, Vec<u8>), path: &str) -> String {
-    let header = json!({"typ": "JWT", "alg": "ES256", "x5c": [BASE64_STANDARD.encode(certificate)]});
+    let header = json!({"typ": "JWT", "alg": "ES384", "x5c": [BASE64_STANDARD.encode(certificate)]});
     let access = json!([{"type": "repository", "name": path, "actions": ["pull", "push"]}]);
     let claims =
         json!({"iss": "test", "aud": "test", "sub": "ci", "nbf": 0, "exp": 4_000_000_000_u64, "access": access});
     let signed = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-    let key = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key, &SystemRandom::new()).unwrap();
+    let key = EcdsaKeyPair::from_pkcs8(&ECDSA_P384_SHA384_FIXED_SIGNING, key, &SystemRandom::new()).unwrap();
     format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(key.sign(&SystemRandom::new(), signed.as_bytes()).unwrap()))
 }

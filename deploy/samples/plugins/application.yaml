@@ -4,3 +4,5 @@ settings:
   argocdUrl: https://argocd.example.com
 secrets:
   token: {env: DEMO_GITHUB_TOKEN}
+grants:
+  http: ["http://127.0.0.1:9441"]

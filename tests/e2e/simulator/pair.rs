@@ -36,7 +36,13 @@ impl Pair {
 
     /// Whether both accepted the request.
     pub fn compare(&mut self, call: &Call) -> bool {
-        let [real, simulated] = self.send(call).map(|reply| reply.unwrap_or_else(|cause| json!({"error": cause})));
+        let [mut real, mut simulated] = self.send(call).map(|reply| reply.unwrap_or_else(|cause| json!({"error": cause})));
+        if call.subresource == "scale" && call.kind.plural == "deployments" {
+            // A real server may store `managedFields` in another order, and count that as a change.
+            for reply in [&mut real, &mut simulated] {
+                reply.pointer_mut("/metadata/resourceVersion").map(Value::take);
+            }
+        }
         let differences = diff::lines(&real, &simulated).join("\n");
         let recent = self.history[self.history.len().saturating_sub(6)..].join("\n");
         assert!(
