@@ -25,7 +25,11 @@ fn random_requests_get_the_same_answers() {
         let (mut pair, mut random) = (Pair::new(&format!("differential-{seed}")), Rng::with_seed(seed));
         let kind = requests::KINDS[seed as usize % requests::KINDS.len()];
         for _ in 0..150 {
-            successes += usize::from(pair.compare(&requests::any(&mut random, kind)));
+            let call = requests::any(&mut random, kind);
+            successes += usize::from(pair.compare(&call));
+            if call.subresource == "scale" {
+                pair.compare(&Call::get(&call.kind, &call.name, ""));
+            }
         }
     }
     assert!(successes > 50 * seeds().count(), "only {successes} requests were accepted");
@@ -36,12 +40,18 @@ fn garbage_collection_ends_the_same() {
     let kind = Kind::new("v1", "ConfigMap", "configmaps");
     let pairs = seeds().map(|seed| {
         let (mut pair, mut random) = (Pair::new(&format!("collection-{seed}")), Rng::with_seed(seed));
+        // A real collector works in any order. That shows in what a finalizer holds, unless it is in a tree that blocks.
+        let has_finalizers = seed % 2 == 0;
         for number in 0..8 {
-            let owners = (0..number).filter(|_| random.u8(..10) < 3).collect::<Vec<_>>().into_iter().map(|owner| {
-                json!({"apiVersion": "v1", "kind": "ConfigMap", "name": format!("n{owner}"), "uid": format!("UID n{owner}"), "blockOwnerDeletion": random.bool()})
+            let mut owners: Vec<_> = (0..number).filter(|_| random.u8(..10) < 3).collect();
+            owners.truncate(if has_finalizers { 1 } else { 8 });
+            let owners = owners.into_iter().map(|owner| {
+                let (name, blocks) = (format!("n{owner}"), has_finalizers || random.bool());
+                let uid = format!("UID {name}");
+                json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, "blockOwnerDeletion": blocks})
             });
             let mut metadata = json!({"name": format!("n{number}"), "ownerReferences": owners.collect::<Value>()});
-            metadata["finalizers"] = json!((random.u8(..10) == 0).then_some(["example.com/hold"]));
+            metadata["finalizers"] = json!((has_finalizers && random.u8(..5) == 0).then_some(["example.com/hold"]));
             assert!(pair.compare(&Call::write(&kind, "", "", Operation::Create, json!({"metadata": metadata}))));
         }
         (pair, random)

@@ -22,6 +22,8 @@ pub struct Pair {
     simulator: MemoryCluster,
     /// For the real server and the simulator: what `VERSION NAME` and `UID NAME` stand for.
     meanings: [HashMap<String, String>; 2],
+    /// Each object as the real server last gave it.
+    contents: HashMap<String, Value>,
     history: Vec<String>,
 }
 
@@ -31,18 +33,19 @@ impl Pair {
         let simulator = MemoryCluster::new(Clock::new(Duration::from_secs(1)), 1);
         simulator.load(manifests::parse(Path::new(""), CRD).unwrap().remove(0)).unwrap();
         simulator.load(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})).unwrap();
-        Self { namespace: namespace.into(), simulator, meanings: Default::default(), history: vec![] }
+        Self {
+            namespace: namespace.into(),
+            simulator,
+            meanings: Default::default(),
+            contents: HashMap::new(),
+            history: vec![],
+        }
     }
 
     /// Whether both accepted the request.
     pub fn compare(&mut self, call: &Call) -> bool {
-        let [mut real, mut simulated] = self.send(call).map(|reply| reply.unwrap_or_else(|cause| json!({"error": cause})));
-        if call.subresource == "scale" && call.kind.plural == "deployments" {
-            // A real server may store `managedFields` in another order, and count that as a change.
-            for reply in [&mut real, &mut simulated] {
-                reply.pointer_mut("/metadata/resourceVersion").map(Value::take);
-            }
-        }
+        let [mut real, simulated] = self.send(call).map(|reply| reply.unwrap_or_else(|cause| json!({"error": cause})));
+        self.overlook_idle_version(&mut real, &simulated);
         let differences = diff::lines(&real, &simulated).join("\n");
         let recent = self.history[self.history.len().saturating_sub(6)..].join("\n");
         assert!(
@@ -51,6 +54,20 @@ impl Pair {
             self.namespace
         );
         real["error"].is_null()
+    }
+
+    /// A known difference: an empty list or map can give an object a new version, although it reads the same.
+    fn overlook_idle_version(&mut self, real: &mut Value, simulated: &Value) {
+        let Some(name) = real["metadata"]["name"].as_str().map(|name| format!("{} {name}", real["kind"])) else {
+            return;
+        };
+        let mut content = real.clone();
+        content["metadata"]["uid"].take();
+        content["metadata"]["resourceVersion"].take();
+        let is_same = self.contents.insert(name, content.clone()) == Some(content);
+        if is_same && simulated["metadata"]["resourceVersion"] == false {
+            real["metadata"]["resourceVersion"] = false.into();
+        }
     }
 
     /// The two replies, without what is bound to differ.

@@ -118,7 +118,8 @@ pub fn any(random: &mut Rng, [api_version, kind, plural]: [&str; 3]) -> Call {
             Call::write(kind, name, "", Operation::JsonPatch, json!([step]))
         }
         11 if has_parts => {
-            Call::write(kind, name, "scale", Operation::MergePatch, json!({"spec": {"replicas": random.u8(..3)}}))
+            // Always a new count: scaling to the same one is a known difference.
+            Call::write(kind, name, "scale", Operation::MergePatch, json!({"spec": {"replicas": random.i32(4..)}}))
         }
         12 | 13 => {
             let preconditions =

@@ -122,7 +122,13 @@ fn text(report: &Value, description: Option<&Description>) -> Result<String> {
             name: &right.names.join(", "),
         };
         let optional = if right.optional { " (optional)" } else { "" };
-        writeln!(out, "  {}\t{}\t{}{optional}", right.verbs.join(", "), place(&right.scope), what.to_string().trim_start())?;
+        writeln!(
+            out,
+            "  {}\t{}\t{}{optional}",
+            right.verbs.join(", "),
+            place(&right.scope),
+            what.to_string().trim_start()
+        )?;
     }
     let mut rest = Wants::of(description).missing(&Config::default(), &Reach::Everywhere);
     rest.rules.clear();

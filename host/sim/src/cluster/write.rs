@@ -1,6 +1,7 @@
 //! Create, update, patch and apply.
 
 use davit_contract::{Error, Kind, Operation};
+use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
 use super::{
@@ -127,7 +128,19 @@ impl Server {
             Operation::JsonPatch => {
                 let steps: json_patch::Patch = serde_json::from_value(patch).map_err(bad_request)?;
                 let failed = |error| refusal::status(422, "Invalid", format!("the patch failed: {error}"), json!({}));
-                json_patch::patch(&mut object, &steps).map_err(failed)?;
+                for step in steps.0 {
+                    // Unlike the RFC, the server lets `replace` add a key to a map.
+                    let parent = object.pointer(step.path().parent().map_or("", |parent| parent.as_str()));
+                    let step = match step {
+                        PatchOperation::Replace(ReplaceOperation { path, value })
+                            if parent.is_some_and(Value::is_object) =>
+                        {
+                            PatchOperation::Add(AddOperation { path, value })
+                        }
+                        other => other,
+                    };
+                    json_patch::patch(&mut object, &[step]).map_err(failed)?;
+                }
             }
             _ if !patch.is_object() => return Err(bad_request("the patch is not an object")),
             Operation::StrategicPatch => {

@@ -17,7 +17,7 @@ const GRACE: Duration = Duration::from_secs(600);
 struct Milestone {
     state: State,
     errors: BTreeMap<String, String>,
-    /// A key has asked to run again soon, or the host is stopped.
+    /// A key is failing or has asked to run again soon, or the host is stopped.
     is_waiting: bool,
 }
 
@@ -78,7 +78,7 @@ impl Scenario {
         Ok(Milestone {
             state: State::of(world, &self.varies).await?,
             errors: world.errors(),
-            is_waiting: is_waiting(world),
+            is_waiting: is_waiting(world) || !world.errors().is_empty(),
         })
     }
 

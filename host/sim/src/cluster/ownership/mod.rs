@@ -51,8 +51,11 @@ impl Manager<'_> {
 
     fn record(&self, entries: &mut Vec<Entry>, old: &Value, new: &Value) {
         let difference = self.compare(old, new);
+        // A Scale has only the entries that own the count, and without any it is not tracked.
+        let is_tracked = self.subresource != "scale"
+            || entries.iter().flat_map(|entry| &entry.fields).any(|path| difference.touches(path));
         entries.iter_mut().for_each(|entry| entry.fields.retain(|path| !difference.touches(path)));
-        if !difference.changed.is_empty() {
+        if is_tracked && !difference.changed.is_empty() {
             let mut own = self.take_entry(entries, "Update");
             own.fields.extend(difference.changed);
             entries.push(Entry { time: self.now.clone(), ..own });
@@ -114,6 +117,8 @@ impl Manager<'_> {
             ("" | "apiVersion" | "kind", _) => false,
             ("metadata", "" | "name" | "namespace" | "uid" | "resourceVersion" | "generation" | "selfLink") => false,
             ("metadata", "creationTimestamp" | "managedFields") => false,
+            // A write to a custom object's status owns the metadata that it sends, although that is ignored.
+            ("metadata", _) if self.resource.custom.is_some() => true,
             (part, field) => !kinds::is_out_of_reach(self.resource, self.subresource, part, field),
         }
     }

@@ -73,7 +73,8 @@ pub fn with_parents<'a>(root: &Schema, paths: impl Iterator<Item = &'a Path>) ->
 
 /// Removes some paths. As on the server, a map or list that is empty after losing a part becomes null.
 pub fn remove(schema: &Schema, value: &mut Value, paths: &Paths, path: &mut Path) {
-    if !is_granular(schema, value) {
+    let is_empty = |value: &Value| value.items().is_empty() && value.entries().next().is_none();
+    if !is_granular(schema, value) || is_empty(value) {
         return;
     }
     let mut keeps = |step: String, inner: &Schema, value: &mut Value| {
@@ -91,7 +92,7 @@ pub fn remove(schema: &Schema, value: &mut Value, paths: &Paths, path: &mut Path
         Value::Array(items) => items.retain_mut(|item| keeps(item_step(schema, item), schema.item(), item)),
         _ => {}
     }
-    if value.items().is_empty() && value.entries().next().is_none() {
+    if is_empty(value) {
         *value = Value::Null;
     }
 }
