@@ -136,10 +136,8 @@ pub fn any(random: &mut Rng, [api_version, kind, plural]: [&str; 3]) -> Call {
 
 fn content(random: &mut Rng, plural: &str) -> Value {
     let mut some = |fields: &[(&str, &[Value])]| -> Value {
-        let chosen = fields
-            .iter()
-            .filter_map(|(name, values)| random.bool().then(|| (*name, random.choice(*values).unwrap().clone())));
-        chosen.collect()
+        let chosen: Vec<_> = fields.iter().filter(|_| random.bool()).collect();
+        chosen.iter().map(|(name, values)| (*name, random.choice(*values).unwrap().clone())).collect()
     };
     let (digits, numbers, bytes) =
         ([json!("1"), json!("2")], [json!(0), json!(2), json!(2), json!(3), json!(-1)], [json!("MQ=="), json!("Mg==")]);

@@ -63,7 +63,10 @@ impl Host for Player {
     async fn ask(&self, ask: Ask) -> Result<Answer, Error> {
         match (calls::asked(&ask), ask) {
             (Some(call), ask) => self.play.lock().answer(&call, &ask),
-            (None, Ask::Log(_, message, fields)) => Ok(debug!(?fields, "{}", printable(&message)).into()),
+            (None, Ask::Log(_, message, fields)) => {
+                debug!(?fields, "{}", printable(&message));
+                Ok(().into())
+            }
             (None, Ask::Name) => Ok(self.name.clone().into()),
             (None, _) => Ok(self.settings.clone().into()),
         }

@@ -70,7 +70,8 @@ impl Edits<'_> {
         }
         let start = key.place.end + self.text[key.place.end..].find(':').map_or(0, |colon| colon + 1);
         let is_inline = node.line == key.line && !node.is_block && !node.place.is_empty();
-        let text = match map.is_block && !(is_inline && node.parts.is_empty() && !old.is_object() && !old.is_array()) {
+        let is_scalar = node.parts.is_empty() && !old.is_object() && !old.is_array();
+        let text = match map.is_block && !(is_inline && is_scalar) {
             true => yaml_text::after_key(new, key.column, key.column + start - key.place.start),
             false => format!(" {}", yaml_text::flow(new)),
         };

@@ -92,7 +92,8 @@ impl Matcher {
         };
         let inner: Vec<_> = plain.iter().flat_map(inner).collect();
         // What must be absent is, if its parent is: the server drops a map that has become empty.
-        if !actual.is_object() && !(actual.is_null() && !plain.is_empty() && inner.is_empty()) {
+        let may_be_absent = !plain.is_empty() && inner.is_empty();
+        if !(actual.is_object() || actual.is_null() && may_be_absent) {
             return vec![differs(path, &fields.clone().into(), actual)];
         }
         let others = actual.as_object().into_iter().flatten().filter(|(name, value)| {

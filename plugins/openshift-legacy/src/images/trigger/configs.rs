@@ -58,7 +58,7 @@ pub fn start_build(settings: &Settings, key: Key) -> Result<Action> {
     let Some(config) = config else { return Ok(Done) };
     let outcome = request(settings, &config).and_then(|request| instantiate::start(settings, &config, request));
     report(BuildConfig::kind(), &config, outcome.map(|()| Done)).or_else(|error| {
-        if !error.downcast_ref::<davit_sdk::Error>().is_some_and(|error| error.cause() == Cause::Conflict) {
+        if error.downcast_ref::<davit_sdk::Error>().is_none_or(|error| error.cause() != Cause::Conflict) {
             event::warning(&config, "BuildConfigTriggerFailed", format!("{error:#}"));
         }
         if error.is::<Refusal>() { Ok(Failed(error.to_string())) } else { Err(error) }

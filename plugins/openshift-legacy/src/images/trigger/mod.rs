@@ -63,10 +63,12 @@ struct Handler {
     update: fn(&Settings, Key) -> Result<Action>,
 }
 
+type AddWatch = Box<dyn FnOnce(Controller<Settings>) -> Controller<Settings>>;
+
 /// The controller, as its kinds of target are added.
 struct Targets {
     handlers: Vec<Handler>,
-    watches: Vec<Box<dyn FnOnce(Controller<Settings>) -> Controller<Settings>>>,
+    watches: Vec<AddWatch>,
     part: Part,
 }
 

@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn wrong_settings_name_their_key() {
-        let cases: [(&[(&str, u8)], &str, &str); 7] = [
+        let cases: [(&[_], _, _); 7] = [
             (&[], "172.30.0.0/16", "network.clusterNetworks needs"),
             (&[("fd00::/48", 8)], "172.30.0.0/16", "network.clusterNetworks[0].cidr: "),
             (&[("10.0.0.0/16", 1)], "172.30.0.0/16", "network.clusterNetworks[0].hostSubnetLength "),
