@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, PKCS_ECDSA_P256_SHA256};
 use serde_json::json;
 
 use crate::Error;
@@ -23,13 +23,13 @@ impl Credentials {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(DnType::CommonName, "davit dev");
-        let authority = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
-        let key = KeyPair::generate()?;
+        let authority = CertifiedIssuer::self_signed(params, new_key()?)?;
+        let key = new_key()?;
         let serving = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?.signed_by(&key, &authority)?;
         fs::write(dir.join("serving.crt"), serving.pem())?;
         fs::write(dir.join("serving.key"), key.serialize_pem())?;
 
-        let accounts = KeyPair::generate()?;
+        let accounts = new_key()?;
         fs::write(dir.join("accounts.key"), accounts.serialize_pem())?;
         fs::write(dir.join("accounts.pub"), accounts.public_key_pem())?;
 
@@ -54,6 +54,11 @@ impl Credentials {
         });
         format!("{config:#}\n")
     }
+}
+
+/// The default curve, P-384, makes each handshake and token check several times dearer.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
 }
 
 fn token() -> Result<String, Error> {

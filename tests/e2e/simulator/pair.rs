@@ -115,6 +115,8 @@ impl Pair {
 /// A UID or a resourceVersion becomes whether it is new.
 fn normalise(object: &mut Value, meanings: &mut HashMap<String, String>) {
     let metadata = &mut object["metadata"];
+    // They show only in the reply to the write that removes a custom object.
+    metadata.as_object_mut().unwrap().retain(|_, value| *value != json!({}) && *value != json!([]));
     let name = metadata["name"].as_str().unwrap().to_owned();
     for (field, word) in [("uid", "UID"), ("resourceVersion", "VERSION")] {
         let value = metadata[field].as_str().unwrap_or_default().to_owned();

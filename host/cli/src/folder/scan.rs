@@ -85,7 +85,10 @@ pub fn scan(folder: &Path, known: &BTreeMap<String, Found>) -> Result<BTreeMap<S
 pub fn config_for(wasm: &Path) -> Result<Config> {
     let files = ["yaml", "yml"].map(|extension| wasm.with_extension(extension));
     let file = match files.each_ref().map(|file| file.exists()) {
-        [false, false] => return Ok(Config::parse(&files[0], "")?),
+        [false, false] => match ["YAML", "YML"].map(|upper| wasm.with_extension(upper)).iter().find(|it| it.exists()) {
+            Some(file) => return Err(anyhow!("rename {} to {}", file.display(), files[0].display())),
+            None => return Ok(Config::parse(&files[0], "")?),
+        },
         [true, true] => {
             return Err(anyhow!("both {} and {} exist; remove one", files[0].display(), files[1].display()));
         }
@@ -134,6 +137,8 @@ mod tests {
             ("twice.wasm", ""),
             ("twice.yaml", ""),
             ("twice.yml", ""),
+            ("upper.wasm", ""),
+            ("upper.YAML", ""),
             (".#editor.yaml", "{"),
             ("bare.yaml~", "{"),
             ("copying.wasm.part", ""),
@@ -141,7 +146,8 @@ mod tests {
             fs::write(folder.path().join(file), text).unwrap();
         }
         let found = scan(folder.path(), &BTreeMap::new()).unwrap();
-        assert_eq!(found.keys().collect::<Vec<_>>(), ["alias", "bare", "short", "twice"]);
+        assert_eq!(found.keys().collect::<Vec<_>>(), ["alias", "bare", "short", "twice", "upper"]);
+        assert!(found["upper"].config.as_ref().unwrap_err().contains("rename"));
         assert!(found["short"].config.as_ref().unwrap().paused && found["alias"].module.ends_with("shared.wasm"));
         assert!(found["twice"].config.as_ref().unwrap_err().contains("remove one"));
     }

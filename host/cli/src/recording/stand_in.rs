@@ -55,12 +55,12 @@ pub struct Table {
 impl Table {
     /// Adds those forms of `value`, and of its lines, that have at least `shortest` bytes.
     pub fn add(&mut self, namer: &Namer, value: &[u8], shortest: usize) {
-        for whole in [value, value.trim_ascii()].into_iter().filter(|whole| whole.len() >= shortest) {
+        let parts = value.split(|byte| *byte == b'\n').chain([value]).map(<[u8]>::trim_ascii);
+        for whole in parts.clone().chain([value]).filter(|whole| whole.len() >= shortest) {
             for encoding in [BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD] {
                 self.insert(encoding.encode(whole).into(), encoding.encode(namer.stand_in(whole)).into());
             }
         }
-        let parts = value.split(|byte| *byte == b'\n').chain([value]).map(<[u8]>::trim_ascii);
         for part in parts.filter(|part| part.len() >= shortest) {
             let stand_in = namer.stand_in(part);
             self.insert(part.into(), stand_in.clone());
