@@ -3,12 +3,12 @@ CARGO_BUILD := cargo build --release --locked --workspace
 DAVIT := target/release/davit
 BUNDLED := status networkpolicy application bootstrap openshift-legacy
 EXAMPLES := mirror
-TEST_GUESTS := probe
+TEST_GUESTS := probe wasi-probe
 BENCH_GUESTS := $(addprefix bench-,$(notdir $(wildcard tests/bench/guests/*)))
 GUEST_BUILD = hack/with-wasm $(DAVIT) build --profile guest --out target/plugins $(addprefix --package ,$(1)) -- --locked
 PYTHON_EXAMPLE := target/plugins/mirror-python.wasm
 
-.PHONY: build test demo dist bench lint clean
+.PHONY: build test demo dist bench soak manifests lint clean
 
 build: $(PYTHON_EXAMPLE)
 	$(CARGO_BUILD)
@@ -21,7 +21,7 @@ $(PYTHON_EXAMPLE): plugins/examples/mirror-python/mirror.py $(wildcard wit/*.wit
 	mv $@.part $@
 
 test: build
-	hack/registry --version
+	hack/tool --install docker-registry helm oras cosign promtool
 	cargo test --release --locked --workspace
 
 demo: build
@@ -33,6 +33,12 @@ dist: build
 bench: build
 	$(call GUEST_BUILD,$(BENCH_GUESTS))
 	tests/bench/run $(ARGS)
+
+soak: build
+	target/release/davit-soak $(ARGS)
+
+manifests:
+	hack/manifests > deploy/manifests/davit.yaml
 
 lint:
 	hack/lint $(BUNDLED) $(EXAMPLES) $(TEST_GUESTS) $(BENCH_GUESTS)

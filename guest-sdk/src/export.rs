@@ -57,6 +57,20 @@ macro_rules! plugin {
     };
 }
 
+/// Makes the module carry CRDs, which `davit inspect --crds` prints for an admin to apply. The arguments are YAML files,
+/// relative to this one, as for `include_str!`. Use it beside [`plugin!`](crate::plugin).
+#[macro_export]
+macro_rules! crds {
+    ($($file:expr),+ $(,)?) => {
+        const _: () = {
+            const TEXT: &str = concat!($(include_str!($file), "\n---\n"),+);
+            #[allow(unsafe_code, dead_code)]
+            #[cfg_attr(target_arch = "wasm32", unsafe(link_section = "davit.crds"))]
+            static CRDS: [u8; TEXT.len()] = *TEXT.as_bytes().first_chunk().unwrap();
+        };
+    };
+}
+
 pub type Strings = Result<Vec<String>, String>;
 
 thread_local! {

@@ -6,6 +6,7 @@ use davit_tests::{Cluster, Host, eventually};
 use serde_json::{Value, json};
 
 pub const SECRETS: [&str; 3] = ["v1", "Secret", "secrets"];
+pub const MAPS: [&str; 3] = ["v1", "ConfigMap", "configmaps"];
 pub const ACCOUNTS: [&str; 3] = ["v1", "ServiceAccount", "serviceaccounts"];
 pub const SERVICES: [&str; 3] = ["v1", "Service", "services"];
 
@@ -23,12 +24,21 @@ impl Probe<'static> {
 
 impl<'a> Probe<'a> {
     pub fn start_on(cluster: &'a Cluster, name: &'static str, file: Value) -> Self {
+        Self::installed(cluster, name, file).started(&[])
+    }
+
+    /// Its host has yet to be started.
+    pub fn installed(cluster: &'a Cluster, name: &'static str, file: Value) -> Self {
         cluster.namespace(name);
-        let mut host = Host::new(cluster);
+        let host = Host::new(cluster);
         host.install(name, "probe", &file.to_string(), &[name]);
-        host.start();
-        host.wait_for(name, "Running");
         Self { host, name }
+    }
+
+    pub fn started(mut self, flags: &[&str]) -> Self {
+        self.host.start_with(flags);
+        self.host.wait_for(self.name, "Running");
+        self
     }
 
     /// Installs it anew with other settings.

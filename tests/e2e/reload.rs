@@ -7,21 +7,16 @@ use std::{
     thread,
 };
 
-use davit_tests::{Seen, becomes, module, until};
+use davit_tests::{Seen, becomes, module, rebuilt, until};
 use serde_json::json;
 
 use crate::probe::Probe;
-
-/// The probe with other bytes: it ends in a custom section.
-fn rebuilt() -> Vec<u8> {
-    [fs::read(module("probe")).unwrap(), vec![0, 2, 1, b'x']].concat()
-}
 
 #[test]
 fn reloads_during_a_burst_lose_no_key_overlap_none_and_relist_nothing() {
     let settings = json!({"controllers": ["echo"], "rights": [["", "configmaps", "patch"]]});
     let probe = Probe::start("bursting", settings);
-    let (host, builds, stop) = (&probe.host, [rebuilt(), fs::read(module("probe")).unwrap()], AtomicBool::new(false));
+    let (host, builds, stop) = (&probe.host, [rebuilt(0), fs::read(module("probe")).unwrap()], AtomicBool::new(false));
     until("both watches", || host.proxy.seen(Seen::is_watch).len() == 2);
     host.proxy.forget();
     let change = |round: usize| {

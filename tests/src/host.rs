@@ -30,6 +30,8 @@ pub struct Host<'a> {
     pub proxy: Proxy,
     /// More of its environment.
     pub variables: Vec<(&'static str, String)>,
+    /// Shell commands to run in its process first, such as `ulimit`.
+    pub prelude: &'static str,
     dir: TempDir,
     running: Option<(Child, String)>,
 }
@@ -40,7 +42,21 @@ impl<'a> Host<'a> {
         let (dir, proxy) = (TempDir::new().unwrap(), Proxy::start(cluster.admin().clone()));
         fs::create_dir(dir.path().join("plugins")).unwrap();
         fs::write(dir.path().join("kubeconfig"), cluster.plane.host_kubeconfig_for(&proxy.url())).unwrap();
-        Self { cluster, proxy, variables: vec![], dir, running: None }
+        Self { cluster, proxy, variables: vec![], prelude: "", dir, running: None }
+    }
+
+    /// Another host, with a copy of this one's folder.
+    pub fn replica(&self) -> Self {
+        let replica = Self::new(self.cluster);
+        for entry in fs::read_dir(self.file("")).unwrap().map(Result::unwrap) {
+            fs::copy(entry.path(), replica.file("").join(entry.file_name())).unwrap();
+        }
+        replica
+    }
+
+    /// A path beside the plugin folder, such as `kubeconfig`.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
     }
 
     /// A path in the plugin folder.
@@ -83,14 +99,18 @@ impl<'a> Host<'a> {
     /// As [`start`](Self::start), with more flags.
     pub fn start_with(&mut self, flags: &[&str]) {
         let log = File::create(self.dir.path().join("log")).unwrap();
-        let mut command = davit();
+        let (davit, mut command) = (davit(), Command::new("sh"));
+        command.arg("-c").arg(format!("{}\nexec \"$0\" \"$@\"", self.prelude)).arg(davit.get_program());
+        command.envs(davit.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.stdin(Stdio::null()).stdout(File::create(self.beside("output")).unwrap());
         command.arg("run").arg(self.file("")).arg("--kubeconfig").arg(self.dir.path().join("kubeconfig"));
         command.envs(self.variables.iter().cloned());
         let child = command.args(["--listen", "127.0.0.1:0"]).args(flags).stderr(log).spawn().unwrap();
         self.running = Some((child, String::new()));
         let address = eventually("the host to listen", || {
             let log = self.log();
-            Some(log.split_once("listening address=")?.1.split_once('\n')?.0.to_owned())
+            let (_, rest) = log.split_once("listening address=").or(log.split_once(r#""address":""#))?;
+            Some(rest.split_once(['\n', '"'])?.0.to_owned())
         });
         self.running.as_mut().unwrap().1 = address;
     }
@@ -100,6 +120,22 @@ impl<'a> Host<'a> {
         let (mut child, _) = self.running.take().unwrap();
         kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
         eventually("the host to exit", || child.try_wait().unwrap())
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.running.as_ref().unwrap().0), signal).unwrap();
+    }
+
+    /// A path under its folder in `/proc`.
+    pub fn proc(&self, path: &str) -> PathBuf {
+        format!("/proc/{}/{path}", self.running.as_ref().unwrap().0.id()).into()
+    }
+
+    /// A number from its `status` in `/proc`, such as `VmHWM` in KiB.
+    pub fn usage(&self, name: &str) -> u64 {
+        let status = fs::read_to_string(self.proc("status")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        line.expect("the host is running").split_whitespace().next().unwrap().parse().unwrap()
     }
 
     /// Ends the host with SIGKILL.
@@ -167,8 +203,9 @@ impl Drop for Host<'_> {
     }
 }
 
+/// What a command that must succeed prints.
 #[track_caller]
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

@@ -13,13 +13,14 @@ use std::{
     env,
     fmt::Debug,
     path::{Path, PathBuf},
+    process::Command,
     sync::LazyLock,
     thread,
     time::{Duration, Instant},
 };
 
 pub use cluster::Cluster;
-pub use host::{Host, davit};
+pub use host::{Host, davit, output};
 pub use proxy::{Fault, Proxy, Seen};
 pub use registry::{Access, Registry};
 use tokio::runtime::Runtime;
@@ -42,6 +43,18 @@ pub fn built(path: &str) -> PathBuf {
 /// A compiled plugin.
 pub fn module(name: &str) -> PathBuf {
     built(&format!("plugins/{name}.wasm"))
+}
+
+/// The probe with other bytes for each `edition`: it ends in a custom section.
+pub fn rebuilt(edition: u8) -> Vec<u8> {
+    [std::fs::read(module("probe")).unwrap(), vec![0, 3, 1, b'x', edition]].concat()
+}
+
+/// A program that `hack/tool` provides.
+pub fn tool(name: &str) -> Command {
+    let mut command = Command::new(root().join("hack/tool"));
+    command.arg(name);
+    command
 }
 
 /// Runs a future on the runtime that all tests share.

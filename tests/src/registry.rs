@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     net::{TcpListener, TcpStream},
     path::PathBuf,
-    process::{Child, Command},
+    process::Child,
 };
 
 use base64::{
@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::{block_on, root, server::Server, until};
+use crate::{block_on, server::Server, tool, until};
 
 /// The user `ci`, with the password `open-sesame`.
 const PASSWORDS: &str = "ci:$2b$04$eoqXmyhxoymJCv7HImDo6e8e.SqVAua0XoVmBtlodQ75kMNRXbY6.\n";
@@ -93,8 +93,7 @@ impl Registry {
 
     /// Starts it again, with what it held.
     pub fn resume(&mut self) {
-        let (log, mut command) =
-            (File::create(self.dir.path().join("log")).unwrap(), Command::new(root().join("hack/registry")));
+        let (log, mut command) = (File::create(self.dir.path().join("log")).unwrap(), tool("docker-registry"));
         command.args(["serve", "config.yaml"]).current_dir(&self.dir).stdout(log.try_clone().unwrap()).stderr(log);
         let child = self.child.insert(command.spawn().unwrap());
         until("the registry to listen", || {
@@ -121,6 +120,12 @@ impl Registry {
     /// A PEM file that vouches for it and for its token service.
     pub fn authorities(&self) -> PathBuf {
         self.dir.path().join("authorities.pem")
+    }
+
+    /// The file in which it keeps a blob.
+    pub fn stored(&self, digest: &str) -> PathBuf {
+        let hex = digest.trim_start_matches("sha256:");
+        self.dir.path().join(format!("data/docker/registry/v2/blobs/sha256/{}/{hex}/data", &hex[..2]))
     }
 
     /// Pushes an image that `content` sets apart from others, and returns its descriptor.

@@ -2,39 +2,76 @@
 
 mod commands;
 mod config_edit;
+mod crds;
 mod environment;
 mod folder;
 mod host;
+mod identity;
+mod modules;
 mod preview;
+mod publish;
 mod recording;
+mod review;
+mod rights;
 mod roles;
 mod sdk;
 mod server;
 mod testing;
 mod yaml_text;
 
-use std::{io, process::ExitCode};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
-use clap::Parser;
-use commands::{build, dev, grant, inspect, new, rbac, reconcile, replay, run, status, test};
+use clap::{CommandFactory, Parser};
+use commands::{
+    build, check, dev, explain, grant, inspect, new, push, rbac, reconcile, release, replay, run, status, test,
+};
 use davit_sandbox::compiler;
+use environment::LogFormat;
 
 /// Runs Kubernetes controllers as sandboxed WebAssembly components.
 #[derive(Parser)]
 #[command(name = "davit", version)]
+struct Line {
+    #[command(subcommand)]
+    command: Command,
+    /// The form of log lines
+    #[arg(
+        long,
+        global = true,
+        env = "DAVIT_LOG_FORMAT",
+        value_name = "FORM",
+        default_value = "text",
+        display_order = 100
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     Run(run::Args),
     Dev(dev::Args),
     Inspect(inspect::Args),
     Grant(grant::Args),
     Rbac(rbac::Args),
+    Check(check::Args),
     Status(status::Args),
+    Explain(explain::Args),
+    Release(release::Args),
     New(new::Args),
     Build(build::Args),
     Test(test::Args),
     Reconcile(reconcile::Args),
     Replay(replay::Args),
+    Push(push::Args),
     Sdk(commands::sdk::Args),
+    /// Print a completion script, as for `source <(davit completion bash)`
+    #[command(alias = "completions")]
+    Completion {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -46,6 +83,15 @@ impl Command {
             Self::Grant(args) => args.run().await,
             Self::Rbac(args) => args.run(),
             Self::Status(args) => args.run().await,
+            Self::Check(args) => args.run().await,
+            Self::Explain(args) => args.run().await,
+            Self::Release(args) => args.run().await,
+            Self::Push(args) => args.run().await,
+            Self::Completion { shell } => {
+                let mut script = vec![];
+                clap_complete::generate(shell, &mut Line::command(), "davit", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
             Self::Build(args) => args.run(),
             Self::New(args) => args.run(),
             Self::Sdk(args) => args.run(),
@@ -60,9 +106,9 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == compiler::COMMAND) {
         return compiler::main();
     }
-    let command = Command::parse();
-    let result = environment::start_logging().and_then(|()| {
-        let runtime = environment::runtime()?;
+    let Line { command, log_format } = Line::parse();
+    let result = environment::start_logging(log_format).and_then(|()| {
+        let runtime = environment::runtime(matches!(command, Command::Test(_)))?;
         let result = runtime.block_on(command.run());
         // A name lookup that hangs must not keep the process from ending.
         runtime.shutdown_background();
@@ -77,7 +123,10 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            match log_format {
+                LogFormat::Json if tracing::enabled!(tracing::Level::ERROR) => tracing::error!("{error:#}"),
+                _ => eprintln!("error: {error:#}"),
+            }
             ExitCode::FAILURE
         }
     }

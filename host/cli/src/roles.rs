@@ -9,43 +9,76 @@ use davit_engine::{
 };
 use serde_json::{Value, json};
 
+use crate::publish;
+
 const RBAC: &str = "rbac.authorization.k8s.io";
-const HOST_ACCOUNT: &str = "davit";
+pub const HOST_ACCOUNT: &str = "davit";
 
 pub fn for_host(namespace: &str) -> Vec<Value> {
     let labels = json!({"app.kubernetes.io/managed-by": "davit"});
-    vec![
+    let mut objects = vec![
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}),
         json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": HOST_ACCOUNT, "namespace": namespace, "labels": labels}}),
+    ];
+    let subject = json!({"kind": "ServiceAccount", "name": HOST_ACCOUNT, "namespace": namespace});
+    objects.extend(bound(
+        &json!({"name": format!("davit:{namespace}"), "labels": labels}),
+        &subject,
+        &host_rules(namespace),
+    ));
+    objects
+}
+
+/// What the host needs with any plugins: to hold Leases, and to check who asks for its metrics.
+pub fn host_rules(namespace: &str) -> Vec<Rule> {
+    vec![
+        rule(
+            "coordination.k8s.io",
+            "leases",
+            &["get", "list", "watch", "create", "patch", "delete"],
+            None,
+            Some(namespace),
+        ),
+        rule("authentication.k8s.io", "tokenreviews", &["create"], None, None),
+        rule("authorization.k8s.io", "subjectaccessreviews", &["create"], None, None),
     ]
 }
 
-/// The plugin gets its grant. The host gets to act as it, to watch for it, and to read its `secrets`.
-/// Each plugin has roles of its own, so that those of several folders can be applied side by side.
-pub fn for_plugin(namespace: &str, name: &str, config: &Config) -> Vec<Value> {
-    let account = account_name(name);
-    let one = |resource: &str, verb: &str, name: &str, namespace: &str| Rule {
-        api_groups: vec![String::new()],
-        resources: vec![resource.into()],
-        verbs: vec![verb.into()],
-        resource_names: vec![name.into()],
-        namespaces: Some(vec![namespace.into()]),
-        line: 0,
-    };
+/// What the host needs for one plugin: to act as it, to watch for it, to read its Secrets and to report on it.
+pub fn host_rules_for(namespace: &str, name: &str, config: &Config) -> Vec<Rule> {
+    let secret = |name: &str, namespace: &str| rule("", "secrets", &["get"], Some(name), Some(namespace));
     let watches = config.grants.rules.iter().filter_map(|rule| {
         let granted = |verb: &&str| rule.verbs.iter().any(|granted| granted == verb || granted == "*");
         let verbs: Vec<_> = ["list", "watch"].into_iter().filter(granted).map(String::from).collect();
         (!verbs.is_empty()).then(|| Rule { verbs, ..rule.clone() })
     });
     let secrets = config.secrets.values().filter_map(|source| match source {
-        SecretSource::Secret { namespace: home, name, .. } => {
-            Some(one("secrets", "get", name, home.as_deref().unwrap_or(namespace)))
-        }
+        SecretSource::Secret { namespace: home, name, .. } => Some(secret(name, home.as_deref().unwrap_or(namespace))),
         SecretSource::File(_) | SecretSource::Env(_) => None,
     });
-    let host_rules: Vec<_> =
-        watches.chain(secrets).chain([one("serviceaccounts", "impersonate", &account, namespace)]).collect();
+    let secrets = secrets.chain(config.pull_secret.iter().map(|name| secret(name, namespace)));
+    let (status, object) = (publish::kind(), publish::object_name(namespace, name));
+    let own = [
+        rule("", "serviceaccounts", &["impersonate"], Some(&account_name(name)), Some(namespace)),
+        rule(status.group(), &status.plural, &["create", "patch"], Some(&object), None),
+    ];
+    watches.chain(secrets).chain(own).collect()
+}
 
+fn rule(group: &str, resource: &str, verbs: &[&str], name: Option<&str>, namespace: Option<&str>) -> Rule {
+    Rule {
+        api_groups: vec![group.into()],
+        resources: vec![resource.into()],
+        verbs: verbs.iter().map(|verb| (*verb).into()).collect(),
+        resource_names: name.into_iter().map(String::from).collect(),
+        namespaces: namespace.map(|namespace| vec![namespace.into()]),
+        line: 0,
+    }
+}
+
+/// Each plugin has roles of its own, and so has the host for it, so that those of several folders can stand side by side.
+pub fn for_plugin(namespace: &str, name: &str, config: &Config) -> Vec<Value> {
+    let (account, host_rules) = (account_name(name), host_rules_for(namespace, name, config));
     let labels = json!({"app.kubernetes.io/managed-by": "davit", "davit.dev/plugin": name});
     let metadata = json!({"name": account, "namespace": namespace, "labels": labels});
     let mut objects = vec![

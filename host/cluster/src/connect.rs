@@ -15,6 +15,8 @@ use tower::{BoxError, ServiceBuilder};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// A write that the network holds up for this long is given up, and so cannot land after its Lease has passed on.
+const UNACKNOWLEDGED: Duration = Duration::from_secs(5);
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 /// Each connection keeps a buffer that may grow to this.
 const BUFFER: usize = 64 << 10;
@@ -70,8 +72,10 @@ pub(crate) fn client(mut config: Config) -> Result<Client, Error> {
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_LIMIT));
         tcp.set_keepalive(Some(KEEP_ALIVE));
-        tcp.set_keepalive_interval(Some(KEEP_ALIVE));
+        tcp.set_keepalive_interval(Some(KEEP_ALIVE / 3));
         tcp.set_keepalive_retries(Some(2));
+        #[cfg(target_os = "linux")]
+        tcp.set_tcp_user_timeout(Some(UNACKNOWLEDGED));
         let mut builder = HyperClient::builder(TokioExecutor::new());
         builder.pool_timer(TokioTimer::new()).pool_idle_timeout(IDLE_CONNECTION).http1_max_buf_size(BUFFER);
         let service = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(config.auth_layer()?);

@@ -20,7 +20,14 @@ struct Resource {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+pub(crate) struct GroupList {
+    pub groups: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub(crate) struct Group {
+    pub name: String,
     versions: Vec<Version>,
     preferred_version: Option<Version>,
 }

@@ -67,6 +67,7 @@ pub(crate) fn build(request: &Request) -> http::Result<http::Request<Bytes>> {
             };
             query("fieldManager", if method == Method::DELETE { "" } else { manager });
             query("force", if *operation == Operation::Apply(true) { "true" } else { "" });
+            query("dryRun", if request.dry_run { "All" } else { "" });
             builder = builder.method(method).header(header::CONTENT_TYPE, content_type);
             content = body.clone();
         }

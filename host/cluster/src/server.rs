@@ -1,22 +1,25 @@
 //! Sending requests.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use davit_contract::{Cause, Error, Served};
 use davit_engine::{Body, Cluster, Request, error_from_reply};
 use futures::{StreamExt, TryStreamExt};
-use http::StatusCode;
+use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use kube::Client;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use serde::de::DeserializeOwned;
 
 use crate::{
     Target,
     connect::{self, explain},
-    discovery::{Group, ResourceList},
+    discovery::{Group, GroupList, ResourceList},
     request,
 };
 
@@ -30,6 +33,7 @@ pub struct ApiServer {
     url: String,
     /// The client, and when its credentials were read.
     client: RwLock<(Client, Instant)>,
+    requests: Mutex<HashMap<(Method, Option<StatusCode>), u64>>,
 }
 
 impl ApiServer {
@@ -37,7 +41,8 @@ impl ApiServer {
     pub async fn connect(target: Target) -> Result<Self, connect::Error> {
         let config = target.config().await?;
         let url = config.cluster_url.to_string();
-        let server = Self { target, url, client: RwLock::new((connect::client(config)?, Instant::now())) };
+        let client = RwLock::new((connect::client(config)?, Instant::now()));
+        let server = Self { target, url, client, requests: Mutex::default() };
         let why = match tokio::time::timeout(FIRST_CONTACT, server.send(request::get("/api"))).await {
             Ok(Ok(_)) => return Ok(server),
             Ok(Err(error)) => error.message,
@@ -50,13 +55,25 @@ impl ApiServer {
         &self.url
     }
 
+    /// How many requests have had each method and answer.
+    pub fn requests(&self) -> HashMap<(Method, Option<StatusCode>), u64> {
+        self.requests.lock().clone()
+    }
+
+    /// The names of all API groups, the core one first.
+    pub async fn groups(&self) -> Result<Vec<String>, Error> {
+        let named = self.document::<GroupList>("/apis").await?.groups.into_iter().map(|group| group.name);
+        Ok(std::iter::once(String::new()).chain(named).collect())
+    }
+
     async fn send(&self, request: http::Result<http::Request<Bytes>>) -> Result<kube::client::Body, Error> {
         let request = request.map_err(|error| Cause::Invalid.error(format!("cannot form the request: {error}")))?;
-        let client = self.client.read().0.clone();
+        let (client, method) = (self.client.read().0.clone(), request.method().clone());
         let response = client.send(request.map(Into::into)).await.map_err(|error| match error {
             kube::Error::Service(cause) => broken(&*cause),
             error => broken(&error),
         });
+        *self.requests.lock().entry((method, response.as_ref().ok().map(|it| it.status()))).or_default() += 1;
         let (head, body) = response?.into_parts();
         if head.status.is_success() {
             return Ok(body);

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use davit_contract::{Cause, Error, Kind, Operation, Served};
 use futures::{TryStreamExt, stream::BoxStream};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
 
 /// A reply's bytes as they arrive.
 pub type Body = BoxStream<'static, Result<Bytes, Error>>;
@@ -36,6 +37,8 @@ pub struct Request<'a> {
     pub labels: &'a str,
     pub fields: &'a str,
     pub metadata_only: bool,
+    /// The server is to check a write, and store nothing.
+    pub dry_run: bool,
     pub verb: Verb<'a>,
 }
 
@@ -59,6 +62,13 @@ pub enum Verb<'a> {
     },
 }
 
+impl Verb<'_> {
+    /// A write of the host's own.
+    pub fn write(operation: Operation, body: &Value) -> Self {
+        Self::Write { operation, manager: "davit", body: body.to_string().into() }
+    }
+}
+
 impl<'a> Request<'a> {
     pub fn new(verb: Verb<'a>, kind: &'a Kind, namespace: &'a str) -> Self {
         Self {
@@ -70,6 +80,7 @@ impl<'a> Request<'a> {
             labels: "",
             fields: "",
             metadata_only: false,
+            dry_run: false,
             verb,
         }
     }
@@ -141,6 +152,16 @@ pub(crate) async fn collect(mut body: Body) -> Result<Option<Vec<u8>>, Error> {
         whole.extend_from_slice(&chunk);
     }
     Ok(Some(whole))
+}
+
+/// Sends a request and decodes its reply.
+pub async fn exchange<T: DeserializeOwned>(cluster: &dyn Cluster, request: &Request<'_>) -> Result<T, Error> {
+    let reply = within(REQUEST_LIMIT, async { collect(cluster.open(request).await?).await }).await?;
+    serde_json::from_slice(&reply.ok_or_else(too_large)?).map_err(crate::cache::unreadable)
+}
+
+pub(crate) fn too_large() -> Error {
+    Cause::Unavailable.error("the reply is larger than 16 MiB")
 }
 
 /// Gives up on the API server after `limit`.

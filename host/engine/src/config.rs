@@ -17,8 +17,14 @@ use crate::{grant::Grant, yaml};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// The module's file, if it is not `NAME.wasm`.
+    /// The module's file or `oci://` reference, if it is not `NAME.wasm`.
     pub module: Option<PathBuf>,
+    /// A Secret in the host's namespace with credentials for the module's registry.
+    #[serde(rename = "pullSecret", skip_serializing_if = "Option::is_none")]
+    pub pull_secret: Option<String>,
+    /// A file of keys, one of which must have signed the module.
+    #[serde(rename = "publicKey", deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub public_key: Option<PathBuf>,
     #[serde(deserialize_with = "or_default")]
     pub settings: Map<String, Value>,
     #[serde(deserialize_with = "or_default")]
@@ -86,9 +92,13 @@ impl Config {
         self.file.parent().unwrap_or(Path::new("")).join(path)
     }
 
-    /// The plugin's module.
+    /// The plugin's module: a path, or an `oci://` reference.
     pub fn module_path(&self) -> PathBuf {
-        self.module.as_ref().map_or_else(|| self.file.with_extension("wasm"), |module| self.path(module))
+        match &self.module {
+            Some(module) if oci_reference(module).is_some() => module.clone(),
+            Some(module) => self.path(module),
+            None => self.file.with_extension("wasm"),
+        }
     }
 
     /// The command that grants what the plugin wants.
@@ -115,6 +125,18 @@ impl Config {
     pub fn settings_json(&self) -> Vec<u8> {
         Value::from(self.settings.clone()).to_string().into()
     }
+}
+
+/// What follows `oci://`, if a module is in a registry.
+pub fn oci_reference(module: &Path) -> Option<&str> {
+    module.to_str()?.strip_prefix("oci://")
+}
+
+/// Reads a key with no value as empty, where no key at all would allow more.
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    or_default(from).map(Some)
 }
 
 /// Reads a key whose entries are all commented out as empty.

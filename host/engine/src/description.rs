@@ -1,6 +1,9 @@
 //! Asks a module what it is and what it wants, and checks the answer before anything relies on it.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use davit_contract::{
@@ -22,6 +25,10 @@ const MAX_CONTROLLERS: usize = 128;
 const MAX_WATCHES: usize = 512;
 /// The most entries in any other list of a description.
 const MAX_ENTRIES: usize = 1024;
+/// Each different selector may cost a cache of the whole kind.
+const MAX_SELECTORS: usize = 32;
+/// Of all rights, their verbs times their names times their namespaces. Checking a grant takes time in its square.
+const MAX_COMBINATIONS: usize = 32_768;
 const SHORTEST_PERIOD_MS: u64 = 100;
 
 /// The host of a call that may use nothing. What it logs is dropped: its error says what matters.
@@ -77,10 +84,20 @@ fn check(description: &Description) -> Result<(), String> {
     let Description { controllers, rights, http, dns, finalizers, field_managers, limits } = description;
     at_most(MAX_CONTROLLERS, "controllers", controllers.len())?;
     let watches = controllers.iter().flat_map(|controller| &controller.watches);
+    let places = |scope: &Scope| if let Scope::Namespaces(some) = scope { some.len().max(1) } else { 1 };
+    at_most(MAX_WATCHES, "watches", watches.clone().map(|watch| places(&watch.scope)).sum())?;
+    let mut selectors = HashMap::<_, HashSet<_>>::new();
+    // A watch of one name caches little.
+    for watch in watches.filter(|watch| !Fields::parse(&watch.fields).is_ok_and(|fields| fields.name().is_some())) {
+        let of_kind = selectors.entry((watch.kind.group(), &watch.kind.plural)).or_default();
+        of_kind.insert((&watch.kind.name, &watch.labels, &watch.fields));
+        at_most(MAX_SELECTORS, &format!("different selectors on {}", watch.kind), of_kind.len())?;
+    }
+    let combinations = |right: &Right| right.verbs.len() * right.names.len().max(1) * places(&right.scope);
     at_most(
-        MAX_WATCHES,
-        "watches",
-        watches.map(|watch| if let Scope::Namespaces(some) = &watch.scope { some.len().max(1) } else { 1 }).sum(),
+        MAX_COMBINATIONS,
+        "combinations of verb, name and namespace in its rights",
+        rights.iter().map(combinations).sum(),
     )?;
     for (what, count) in [
         ("rights", rights.len()),

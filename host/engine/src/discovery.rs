@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 
 use crate::cluster::{Cluster, REQUEST_LIMIT, within};
 
-pub(crate) struct Discovery {
+pub struct Discovery {
     cluster: Arc<dyn Cluster>,
     versions: RwLock<HashMap<String, Vec<Arc<Served>>>>,
 }

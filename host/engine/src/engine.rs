@@ -16,16 +16,33 @@ use crate::{
     config::Config,
     controller::Controller,
     discovery::{Discovery, is_segment},
-    plugin::Plugin,
+    election::{Candidacy, Election, Term},
+    plugin::{Company, Plugin, Role, Threads},
     queue::Queue,
-    status::{Status, WatchStatus},
+    status::{Explanation, PluginStatus, Status, WatchStatus},
 };
 
 /// Runs plugins against one cluster.
 pub struct Engine {
     pub(crate) shared: Arc<Shared>,
+    election: Option<Arc<Election>>,
     plugins: Mutex<BTreeMap<String, Arc<Plugin>>>,
 }
+
+/// How an [`Engine`] runs.
+#[derive(Default)]
+pub struct Options {
+    /// Where the plugins' ServiceAccounts and Leases are.
+    pub namespace: String,
+    /// With `None`, every plugin runs here, and no Lease is touched.
+    pub candidacy: Option<Candidacy>,
+    /// If set, nothing is changed, and this is given the text of each change that would be made.
+    pub dry_run: Option<Print>,
+    /// With `None`, no thread is started.
+    pub threads: Option<Threads>,
+}
+
+type Print = Box<dyn Fn(&str) + Send + Sync>;
 
 /// A plugin's files as they are now, or what is wrong with them.
 pub struct Update {
@@ -46,6 +63,9 @@ pub(crate) struct Shared {
     pub abort: CancellationToken,
     /// See [`Stepped`](crate::Stepped).
     pub stepped: bool,
+    pub dry_run: Option<Print>,
+    pub threads: Option<Threads>,
+    pub company: Company,
     queues: Mutex<HashMap<(String, String), Weak<Queue>>>,
 }
 
@@ -62,18 +82,31 @@ pub fn check_plugin_name(name: &str) -> Result<(), String> {
 }
 
 impl Engine {
-    /// Plugins will act as ServiceAccounts of `namespace`.
-    pub fn new(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, namespace: &str) -> Self {
-        Self::build(cluster, outside, namespace, false)
+    pub fn new(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, options: Options) -> Self {
+        Self::build(cluster, outside, options, false)
     }
 
-    pub(crate) fn build(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, namespace: &str, stepped: bool) -> Self {
+    pub(crate) fn build(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, options: Options, stepped: bool) -> Self {
+        let Options { namespace, candidacy, dry_run, threads } = options;
         let (discovery, tasks) = (Arc::new(Discovery::new(cluster.clone())), TaskTracker::new());
         let caches = Caches::new(cluster.clone(), discovery.clone(), tasks.clone());
-        let (abort, queues) = Default::default();
-        let shared =
-            Shared { cluster, outside, discovery, caches, namespace: namespace.into(), tasks, abort, stepped, queues };
-        Self { shared: Arc::new(shared), plugins: Mutex::default() }
+        let (abort, company, queues) = Default::default();
+        let shared = Arc::new(Shared {
+            cluster,
+            outside,
+            discovery,
+            caches,
+            namespace,
+            tasks,
+            abort,
+            stepped,
+            dry_run,
+            threads,
+            company,
+            queues,
+        });
+        let election = candidacy.map(|candidacy| Election::start(candidacy, shared.clone()));
+        Self { shared, election, plugins: Mutex::default() }
     }
 
     /// Puts a new file's grant in force at once, ahead of the [`load`](Self::load) that may wait for a compiler.
@@ -85,6 +118,7 @@ impl Engine {
     /// far as the new grant allows. Loads of one plugin must not overlap.
     pub async fn load(&self, name: &str, update: Update) {
         self.plugin(name).load(update).await;
+        self.election.iter().for_each(|election| election.reconsider());
     }
 
     /// The file and module that a refused update falls back to.
@@ -94,13 +128,19 @@ impl Engine {
 
     /// Gives a plugin a version to fall back to, from an earlier run.
     pub fn remember(&self, name: &str, config: Config, guest: Arc<dyn Guest>) {
-        self.plugin(name).remember(config, guest);
+        self.plugin(name).remember(Some((config, guest)));
+    }
+
+    /// Stops a plugin's version at once, and does not fall back to it. A [`load`](Self::load) must follow.
+    pub fn disown(&self, name: &str) {
+        self.plugin(name).remember(None);
     }
 
     /// Stops a plugin. Nothing in the cluster is deleted.
     pub fn remove(&self, name: &str) {
         if let Some(plugin) = self.plugins.lock().remove(name) {
             plugin.remove();
+            self.election.iter().for_each(|election| election.reconsider());
             info!(plugin = name, "removed");
         }
     }
@@ -117,16 +157,48 @@ impl Engine {
             };
             let (kind, namespace, metadata_only) = (spec.kind.to_string(), spec.namespace.clone(), spec.metadata_only);
             let (labels, fields) = (spec.labels.to_string(), spec.fields.to_string());
-            WatchStatus { kind, namespace, labels, fields, metadata_only, subscribers, objects, bytes, problem }
+            let silent_seconds = store.silence().as_secs();
+            WatchStatus {
+                kind,
+                api_version: spec.kind.api_version.clone(),
+                namespace,
+                labels,
+                fields,
+                metadata_only,
+                subscribers,
+                objects,
+                bytes,
+                silent_seconds,
+                problem,
+            }
         });
         let mut watches: Vec<_> = watches.collect();
         watches.sort_by(|a, b| (&a.kind, &a.namespace).cmp(&(&b.kind, &b.namespace)));
-        Status { plugins: plugins.iter().map(|plugin| plugin.status()).collect(), watches }
+        let election = self.election.as_ref();
+        let holder = |plugin: &Plugin| election.and_then(|election| election.holder(plugin.name()));
+        let is_here = |name: &str| plugins.binary_search_by(|plugin| plugin.name().cmp(name)).is_ok();
+        Status {
+            identity: election.map(|election| election.identity.clone()),
+            plugins: plugins.iter().map(|plugin| PluginStatus { holder: holder(plugin), ..plugin.status() }).collect(),
+            removed: election.map(|election| election.leftovers(is_here)).unwrap_or_default(),
+            watches,
+        }
+    }
+
+    /// The last reconciles of a key. `None` if there is no such plugin.
+    pub fn explain(&self, plugin: &str, key: &str) -> Option<Explanation> {
+        let plugin = self.plugins.lock().get(plugin).cloned()?;
+        Some(plugin.explain(key))
     }
 
     /// Starts no more reconciles, gives those that are running `grace` to finish, and waits for every task to end.
+    /// With an election they get less, so that another replica can take over.
     pub async fn shut_down(&self, grace: Duration) {
         std::mem::take(&mut *self.plugins.lock()).values().for_each(|plugin| plugin.retire());
+        if let Some(election) = &self.election {
+            _ = tokio::time::timeout(grace, election.end()).await;
+            self.shared.abort.cancel();
+        }
         self.shared.tasks.close();
         if tokio::time::timeout(grace, self.shared.tasks.wait()).await.is_err() {
             self.shared.abort.cancel();
@@ -139,7 +211,15 @@ impl Engine {
     }
 
     fn plugin(&self, name: &str) -> Arc<Plugin> {
-        self.plugins.lock().entry(name.into()).or_insert_with(|| Plugin::new(name, self.shared.clone())).clone()
+        let new = || {
+            let plugin = Plugin::new(name, self.shared.clone());
+            match &self.election {
+                Some(election) => election.enter(plugin.clone()),
+                None => plugin.set_role(Role::Leader(Arc::new(Term::new(plugin.abort_token(), None, None)))),
+            }
+            plugin
+        };
+        self.plugins.lock().entry(name.into()).or_insert_with(new).clone()
     }
 }
 

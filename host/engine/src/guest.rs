@@ -16,6 +16,11 @@ pub trait Guest: Send + Sync + 'static {
     /// The same code with no memory of earlier calls.
     fn fresh(&self) -> Arc<dyn Guest>;
 
+    /// The bytes that its instances have now.
+    fn memory(&self) -> u64 {
+        0
+    }
+
     /// Calls an export, which may call `host`. Dropping the future stops it. The engine enforces the wall time of
     /// `limits`; the guest, memory and processor time.
     async fn run(&self, task: Task<'_>, host: Arc<dyn Host>, limits: &Limits) -> Result<Returned, Trap>;

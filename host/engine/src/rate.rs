@@ -32,6 +32,11 @@ impl Rate {
         wait
     }
 
+    /// Makes the next use wait at least this long.
+    pub fn hold(self, debt: &mut Debt, wait: Duration) {
+        debt.0 = debt.0.max(Some(Instant::now() + self.interval * self.burst + wait));
+    }
+
     /// Books a use only if it need not wait.
     pub fn allow(self, debt: &mut Debt) -> bool {
         let now = Instant::now();
@@ -46,6 +51,6 @@ impl Debt {
 }
 
 /// `first`, doubled for each failure after the first, up to `most`.
-pub(crate) fn backoff(first: Duration, most: Duration, failures: u32) -> Duration {
+pub fn backoff(first: Duration, most: Duration, failures: u32) -> Duration {
     first.saturating_mul(1 << failures.saturating_sub(1).min(30)).min(most)
 }

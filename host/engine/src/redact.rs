@@ -12,7 +12,10 @@ pub const REDACTED: &str = "[redacted]";
 
 /// Values that must not be printed.
 #[derive(Default)]
-pub struct Secrets(BTreeSet<String>);
+pub struct Secrets {
+    forms: BTreeSet<String>,
+    size: usize,
+}
 
 impl Secrets {
     /// Adds a value as it may appear: plain, line by line, escaped, or in base64.
@@ -20,7 +23,7 @@ impl Secrets {
         if value.len() < SHORTEST_SECRET {
             return;
         }
-        self.0.insert(BASE64_STANDARD.encode(value));
+        self.insert(BASE64_STANDARD.encode(value));
         for line in str::from_utf8(value)
             .unwrap_or_default()
             .lines()
@@ -28,8 +31,13 @@ impl Secrets {
             .filter(|line| line.len() >= SHORTEST_SECRET)
         {
             let escaped = Value::from(line).to_string();
-            self.0.extend([line.into(), escaped[1..escaped.len() - 1].into()]);
+            [line, &escaped[1..escaped.len() - 1]].into_iter().for_each(|form| self.insert(form.into()));
         }
+    }
+
+    fn insert(&mut self, form: String) {
+        let size = form.len() + 64;
+        self.size += if self.forms.insert(form) { size } else { 0 };
     }
 
     /// Adds what is secret in a Secret, a TokenRequest or a TokenReview.
@@ -43,18 +51,19 @@ impl Secrets {
         values("stringData").chain(tokens).for_each(|value| self.add(value.as_bytes()));
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
+    /// About how many bytes it takes.
+    pub(crate) fn size(&self) -> usize {
+        self.size
     }
 
     /// Each form of each value.
     pub fn forms(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.forms.iter().map(String::as_str)
     }
 
     /// Marks the bytes of `text` that belong to a secret.
     fn mark(&self, text: &str, hidden: &mut [bool]) {
-        for secret in self.0.iter().filter(|secret| secret.len() <= text.len()) {
+        for secret in self.forms.iter().filter(|secret| secret.len() <= text.len()) {
             text.match_indices(secret).for_each(|(start, _)| hidden[start..start + secret.len()].fill(true));
         }
     }

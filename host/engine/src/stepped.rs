@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use davit_contract::Outcome;
 
-use crate::{Cluster, Engine, Outside, controller::Controller};
+use crate::{Cluster, Engine, Options, Outside, controller::Controller};
 
 /// An [`Engine`] with no workers and no timers. Requeues, retries, periodic keys and resyncs are the caller's to do.
 pub struct Stepped {
@@ -23,7 +23,8 @@ pub struct Run {
 
 impl Stepped {
     pub fn new(cluster: Arc<dyn Cluster>, outside: Arc<dyn Outside>, namespace: &str) -> Self {
-        Self { engine: Engine::build(cluster, outside, namespace, true), turn: 0 }
+        let options = Options { namespace: namespace.into(), ..Options::default() };
+        Self { engine: Engine::build(cluster, outside, options, true), turn: 0 }
     }
 
     /// Reconciles the next key, if one may run.

@@ -1,10 +1,12 @@
 //! One instance of a module, and a call into it.
 
-use std::{pin::pin, sync::Arc};
+use std::{
+    pin::pin,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use davit_contract::{Ask, Level, Returned, Task};
 use davit_engine::{Host, Trap, config::Limits};
-use tokio::sync::Semaphore;
 use wasmtime::{Result, Store};
 
 use crate::{
@@ -16,6 +18,8 @@ use crate::{
 
 /// The most that a guest may pass to the host at once.
 const MAX_TRANSFER: usize = 32 << 20;
+/// Less, since it is converted by way of a JSON tree.
+const MAX_DESCRIPTION: usize = 4 << 20;
 
 /// Compiled code, ready to be instantiated.
 pub(crate) struct Module {
@@ -32,11 +36,11 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    pub fn new(module: &Module) -> Box<Self> {
-        let (mut store, meter) = (Store::new(module.linked.engine(), State::default()), Meter::new());
+    /// Its memory counts towards `total`.
+    pub fn new(module: &Module, total: Arc<AtomicU64>) -> Box<Self> {
+        let (mut store, meter) = (Store::new(module.linked.engine(), State::new(total)), Meter::new());
         let ticks = meter.clone();
         store.limiter(|state| state);
-        store.set_hostcall_fuel(MAX_TRANSFER);
         store.epoch_deadline_callback(move |_| Ok(ticks.on_tick()));
         Box::new(Self { store, meter, exports: None })
     }
@@ -48,14 +52,14 @@ impl Instance {
         task: Task<'_>,
         host: Arc<dyn Host>,
         limits: &Limits,
-        turn: &Semaphore,
     ) -> Result<Returned, Trap> {
         let state = self.store.data_mut();
         (state.host, state.memory_limit) = (Some(host), limits.memory);
+        self.store.set_hostcall_fuel(if let Task::Describe { .. } = task { MAX_DESCRIPTION } else { MAX_TRANSFER });
         self.store.set_epoch_deadline(1);
         let result = {
             let call = pin!(call(&mut self.store, &mut self.exports, module, task));
-            self.meter.run(call, limits.cpu, &module.ticker, turn).await
+            self.meter.run(call, limits.cpu, &module.ticker).await
         };
 
         let state = self.store.data_mut();
@@ -70,6 +74,10 @@ impl Instance {
             Trap(match (last_words, cause.strip_prefix("wasm trap: ")) {
                 (Some(words), Some(_)) => words.replacen(":\n", ": ", 1),
                 (None, Some(trap)) => format!("trapped: {trap}"),
+                _ if cause.contains("fuel allocated for hostcalls") => {
+                    "was stopped: it passed the host more than 32 MiB at once, or a description of more than 4 MiB"
+                        .into()
+                }
                 (_, None) => format!("was stopped: {cause}"),
             })
         })

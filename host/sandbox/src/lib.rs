@@ -16,6 +16,7 @@ mod state;
 mod stdio;
 
 pub use cache::private_folder;
+pub use meter::thread_time;
 pub use sandbox::{MAX_MODULE, Sandbox};
 
 /// Why a module cannot be loaded. Each reads on from the module's name.

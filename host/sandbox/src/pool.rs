@@ -1,7 +1,10 @@
 //! The warm instances of one plugin version.
 
 use std::{
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -9,7 +12,6 @@ use async_trait::async_trait;
 use davit_contract::{Returned, Task};
 use davit_engine::{Guest, Host, Trap, config::Limits};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::instance::{Instance, Module};
@@ -22,7 +24,7 @@ pub(crate) struct Pool {
     /// Whether instances are used again.
     warm: bool,
     idle: Arc<Mutex<Idle>>,
-    turn: Semaphore,
+    memory: Arc<AtomicU64>,
 }
 
 #[derive(Default)]
@@ -37,7 +39,7 @@ struct Idle {
 
 impl Pool {
     pub fn guest(module: Arc<Module>, warm: bool) -> Arc<dyn Guest> {
-        Arc::new(Self { module, warm, idle: Arc::default(), turn: Semaphore::new(1) })
+        Arc::new(Self { module, warm, idle: Arc::default(), memory: Arc::default() })
     }
 
     fn take(&self) -> Option<Box<Instance>> {
@@ -77,9 +79,13 @@ impl Guest for Pool {
         Self::guest(self.module.clone(), self.warm)
     }
 
+    fn memory(&self) -> u64 {
+        self.memory.load(Relaxed)
+    }
+
     async fn run(&self, task: Task<'_>, host: Arc<dyn Host>, limits: &Limits) -> Result<Returned, Trap> {
-        let mut instance = self.take().unwrap_or_else(|| Instance::new(&self.module));
-        let returned = instance.run(&self.module, task, host, limits, &self.turn).await?;
+        let mut instance = self.take().unwrap_or_else(|| Instance::new(&self.module, self.memory.clone()));
+        let returned = instance.run(&self.module, task, host, limits).await?;
         if self.warm && !instance.is_bloated() {
             self.put_back(instance);
         }

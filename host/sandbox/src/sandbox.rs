@@ -69,7 +69,7 @@ impl Sandbox {
             [0, b'a', b's', b'm', ..] => {}
             _ => return Err(Error::NotWasm),
         }
-        let (digest, bytes) = blocking(move || (format!("sha256:{:x}", Sha256::digest(&bytes)), bytes)).await?;
+        let (digest, bytes) = blocking(move || (digest(&bytes), bytes)).await?;
         let slot = {
             let mut modules = self.modules.lock();
             modules.retain(|_, slot| {
@@ -89,10 +89,15 @@ impl Sandbox {
         Ok(Pool::guest(module, self.warm))
     }
 
+    /// The bytes of a module that was loaded before, if the cache still has them whole.
+    pub async fn source(&self, digest: &str) -> Option<Vec<u8>> {
+        let (file, wanted) = (self.cache.source_path(digest), digest.to_owned());
+        blocking(move || std::fs::read(file).ok().filter(|bytes| self::digest(bytes) == wanted)).await.ok()?
+    }
+
     /// Loads a module that was loaded before, from the cache alone.
     pub async fn reload(&self, digest: &str) -> Option<Arc<dyn Guest>> {
-        let bytes = tokio::fs::read(self.cache.source_path(digest)).await.ok()?;
-        self.load(bytes).await.ok().filter(|guest| guest.digest() == digest)
+        self.load(self.source(digest).await?).await.ok()
     }
 
     async fn component(&self, digest: &str, bytes: Vec<u8>) -> Result<Component, Error> {
@@ -142,6 +147,10 @@ impl Sandbox {
             .and_then(ControllerPre::new)
             .map_err(|error| Error::Mismatch(printable(&format!("{error:#}"))))
     }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    format!("sha256:{:x}", Sha256::digest(bytes))
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {

@@ -1,6 +1,9 @@
 //! What the host keeps beside one instance: its caller, its memory account, and an empty WASI.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use davit_engine::{Host, config::Size};
 use wasmtime::{ResourceLimiter, Result, component::ResourceTable, format_err};
@@ -12,7 +15,6 @@ use crate::stdio::Output;
 const MAX_PARTS: usize = 128;
 const MAX_WASI_HANDLES: usize = 4096;
 
-#[derive(Default)]
 pub(crate) struct State {
     /// Set for the length of a call.
     pub host: Option<Arc<dyn Host>>,
@@ -20,6 +22,8 @@ pub(crate) struct State {
     pub memory_limit: u64,
     /// Bytes in all its memories and tables.
     pub memory: u64,
+    /// The same for all the instances of its pool.
+    total: Arc<AtomicU64>,
     /// Made when first used, which for a Rust plugin is never.
     wasi: Option<Box<Wasi>>,
 }
@@ -31,17 +35,28 @@ struct Wasi {
 }
 
 impl State {
+    pub fn new(total: Arc<AtomicU64>) -> Self {
+        Self { host: None, last_words: None, memory_limit: 0, memory: 0, total, wasi: None }
+    }
+
     /// What it has written to stdout and stderr since this was last called.
     pub fn take_output(&self) -> Vec<u8> {
         self.wasi.as_ref().map(|wasi| wasi.output.take()).unwrap_or_default()
     }
 
     fn grow(&mut self, bytes: usize) -> Result<bool> {
-        self.memory = self.memory.saturating_add(bytes as u64);
-        if self.memory > self.memory_limit {
+        if self.memory.saturating_add(bytes as u64) > self.memory_limit {
             return Err(format_err!("it needs more than {} of memory (`limits.memory`)", Size(self.memory_limit)));
         }
+        self.memory += bytes as u64;
+        self.total.fetch_add(bytes as u64, Relaxed);
         Ok(true)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.memory, Relaxed);
     }
 }
 

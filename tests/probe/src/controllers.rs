@@ -23,6 +23,12 @@ pub fn named(name: &str) -> Result<Controller<Settings>> {
         "mapped" => Controller::new(name, report).watch(labelled(name).on_paths(&["/data/to"]).map(referents)),
         "widgets" => Controller::new(name, report)
             .watch(Watch::dynamic(Kind::new("probe.davit.dev/v1", "Widget", "widgets"), true)),
+        "lost" => Controller::new(name, report).watch(labelled(name).map(|_, _| crate::script::spin())),
+        "hoarder" => {
+            let values = |_: &Settings, _| (0..1000).map(|number| format!("{number:1000}")).collect();
+            Controller::of_watch(name, labelled(name).index_with("all", values), hoarder)
+        }
+        "claim" => Controller::of_watch(name, labelled(name), claim),
         "editor" => Controller::of(name, editor),
         _ => bail!("controllers: there is no {name:?}"),
     })
@@ -86,6 +92,20 @@ fn careless(_: &Settings, parent: ConfigMap) -> Result<Action> {
 /// Has a bug: each of its writes brings another.
 fn restless(_: &Settings, object: ConfigMap) -> Result<Action> {
     ConfigMap::api().edit(object.key(), |object| object.data.entry("count".into()).or_default().push('.'))?;
+    Ok(Done)
+}
+
+/// Wants the field `owner` for itself.
+fn claim(_: &Settings, object: ConfigMap) -> Result<Action> {
+    let metadata = Meta::new(&object.metadata.namespace, &object.metadata.name);
+    ConfigMap::api()
+        .force()
+        .apply(&ConfigMap { metadata, data: [("owner".into(), davit_sdk::plugin_name())].into() })?;
+    Ok(Done)
+}
+
+fn hoarder(_: &Settings, _: ConfigMap) -> Result<Action> {
+    ConfigMap::api().indexed("all", "").list()?;
     Ok(Done)
 }
 

@@ -1,6 +1,7 @@
 //! A plugin for the end-to-end tests. Each controller takes the ConfigMaps whose label `probe` is its name.
 
 mod controllers;
+mod raw;
 mod script;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 davit_sdk::plugin!(describe);
+davit_sdk::crds!("../widgets.yaml");
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -24,6 +26,8 @@ struct Settings {
     dns: Vec<String>,
     /// Changing it makes a new version.
     edition: u32,
+    /// How `describe` goes wrong: `spin`, `huge`, `rights` or `selectors`.
+    fault: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +63,21 @@ fn describe(settings: &Settings) -> Result<Plugin<Settings>> {
         scripts = scripts.watch(if cached.optional { watch.optional() } else { watch });
     }
     let mut plugin = Plugin::new().controller(scripts).field_manager("second").finalizer(controllers::FINALIZER);
+    match &*settings.fault {
+        "spin" => script::spin(),
+        "huge" => plugin = plugin.finalizer(&"x".repeat(8 << 20)),
+        "rights" => {
+            let verbs = ["get"; 32];
+            let names: Vec<_> = (0..1000).map(|number| number.to_string()).collect();
+            let names: Vec<_> = names.iter().map(String::as_str).collect();
+            plugin = (0..2).fold(plugin, |plugin, _| plugin.right(Right::on("", "pods", true, &verbs).named(&names)));
+        }
+        "selectors" => {
+            let controller = Controller::new("greedy", |_, _| Ok(Done));
+            plugin = plugin.controller((0..100).fold(controller, |it, number| it.watch(labelled(&number.to_string()))));
+        }
+        _ => {}
+    }
     for name in &settings.controllers {
         plugin = plugin.controller(controllers::named(name)?);
     }

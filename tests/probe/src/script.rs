@@ -6,9 +6,9 @@ use davit_sdk::{Dynamic, Error, Kind, event, log, outside, prelude::*};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{ConfigMap, Settings, kind};
+use crate::{ConfigMap, Settings, kind, raw};
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Step {
     op: String,
@@ -24,17 +24,44 @@ struct Step {
     live: bool,
     /// A JSON pointer to what is logged of an object; its name by default.
     show: Option<String>,
+    /// It is repeated so often, or until it fails, with its number in place of `#` in `key`, `text` and `body`.
+    times: Option<u32>,
+    /// `text` is repeated so often.
+    long: Option<usize>,
 }
 
 pub fn run(_: &Settings, script: ConfigMap) -> Result<Action> {
     let steps: Vec<Step> = serde_json::from_str(&script.data["steps"])?;
     let failure = |error: Error| json!({"cause": error.cause(), "message": error.to_string()});
-    let results: Value = steps.iter().map(|step| step.run(&script).unwrap_or_else(failure)).collect();
+    let results: Value = steps.iter().map(|step| step.repeat(&script).unwrap_or_else(failure)).collect();
+    if steps.iter().any(|step| step.op == "again") {
+        return Ok(Again(Duration::ZERO));
+    }
     log::info(format!("{} gave {results} .", script.metadata.name));
     Ok(Done)
 }
 
+pub fn spin() -> ! {
+    loop {
+        black_box(());
+    }
+}
+
+fn recurse(depth: u64) -> u64 {
+    if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
+}
+
 impl Step {
+    fn repeat(&self, script: &ConfigMap) -> Result<Value, Error> {
+        let whole = Self { text: self.text.repeat(self.long.unwrap_or(1)), ..self.clone() };
+        let Some(times) = self.times else { return whole.run(script) };
+        (0..times).try_fold(Value::Null, |_, number| {
+            let fill = |text: &str| text.replacen('#', &number.to_string(), 1);
+            let body = serde_json::from_str(&fill(&self.body.to_string())).unwrap_or_default();
+            Self { key: fill(&self.key), text: fill(&whole.text), body, ..self.clone() }.run(script)
+        })
+    }
+
     fn run(&self, script: &ConfigMap) -> Result<Value, Error> {
         let mut api =
             Api::dynamic(kind(&self.kind)).within(&self.namespace).labels(&self.labels).subresource(&self.subresource);
@@ -60,7 +87,22 @@ impl Step {
                 accounts.post::<Value>(key, &json!({"spec": {}}))?["status"]["token"].is_string().into()
             }
             "discover" => davit_sdk::discover(&self.text)?.into_iter().map(|served| served.kind.plural).collect(),
-            "watch" => davit_sdk::watch_metadata(&kind(&self.kind), &script.key())?.into(),
+            "watch" => {
+                davit_sdk::watch_metadata(&kind(&self.kind), &if key.is_empty() { script.key() } else { key.into() })?
+                    .into()
+            }
+            "raw" => {
+                let place = [&self.namespace, &self.key, &self.subresource].map(String::clone);
+                raw::call(kind(&self.kind), place, (!self.text.is_empty()).then_some(self.text.as_bytes()))
+            }
+            "enqueue" => {
+                let keys = (0..1000).map(|number| format!("{}{number}", self.text).into());
+                davit_sdk::enqueue(&self.labels, keys)?.into()
+            }
+            "memo" => davit_sdk::memo::set(key, &self.text).is_ok().into(),
+            "post" => outside::Request::new("POST", &self.text).send()?.status.into(),
+            "recurse" => recurse(0).into(),
+            "again" => Value::Null,
             "event" => {
                 event::warning(script, "Probed", &self.text);
                 Value::Null
@@ -85,9 +127,7 @@ impl Step {
                 log::info(&self.text);
                 Value::Null
             }
-            "spin" => loop {
-                black_box(());
-            },
+            "spin" => spin(),
             "grow" => black_box(vec![1_u8; 100 << 20]).len().into(),
             _ => panic!("{}", self.text),
         })

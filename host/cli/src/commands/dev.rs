@@ -13,8 +13,9 @@ use tracing::{info, warn};
 
 use crate::{
     environment, folder,
-    host::{DEFAULT_NAMESPACE, Host},
-    recording, server,
+    host::{DEFAULT_NAMESPACE, Host, Mode},
+    recording, roles,
+    server::{self, Listener},
 };
 
 /// Run a folder's plugins on a throw-away local cluster, with their rights granted for you
@@ -38,11 +39,11 @@ impl Args {
         let objects = self.files.iter().map(|file| manifests::read(file)).collect::<Result<Vec<_>, _>>()?;
         let (crds, objects): (Vec<_>, Vec<_>) =
             objects.into_iter().flatten().partition(|object| object["kind"] == "CustomResourceDefinition");
-        let listener = match (server::bind(self.listen.unwrap_or(server::DEFAULT_ADDRESS.parse()?)).await, self.listen)
-        {
+        let bind = async |address| Listener::bind(address, &server::TlsOptions::default()).await;
+        let listener = match (bind(self.listen.unwrap_or(server::DEFAULT_ADDRESS.parse()?)).await, self.listen) {
             (Err(_), None) => {
-                let listener = server::bind(([127, 0, 0, 1], 0).into()).await?;
-                warn!("{} is taken; use `davit status --address {}`", server::DEFAULT_ADDRESS, listener.local_addr()?);
+                let listener = bind(([127, 0, 0, 1], 0).into()).await?;
+                warn!("{} is taken; use `davit status --address {}`", server::DEFAULT_ADDRESS, listener.address);
                 listener
             }
             (listener, _) => listener?,
@@ -54,7 +55,7 @@ impl Args {
             info!("starting etcd, kube-apiserver and kube-controller-manager");
             let install = environment::control_plane_folder();
             let plane = ControlPlane::start(Options { crds, install, ..Options::default() }).await?;
-            plane.admin().apply_all(&objects).await?;
+            plane.admin().apply_all(&[objects, roles::for_host(DEFAULT_NAMESPACE)].concat()).await?;
             anyhow::Ok(plane)
         };
         let plane = tokio::select! {
@@ -65,7 +66,8 @@ impl Args {
 
         let (target, granter) =
             (Target { kubeconfig: Some(plane.host_kubeconfig()), context: None }, Some(plane.admin().clone()));
-        Host { folder: &self.dir, target, namespace: DEFAULT_NAMESPACE, listener, granter, recorder }.run(stop).await
+        let (folder, namespace, listeners, mode) = (&*self.dir, DEFAULT_NAMESPACE, vec![listener], Mode::Elected);
+        Host { folder, target, namespace, listeners, mode, public_key: None, granter, recorder }.run(stop).await
     }
 }
 

@@ -10,7 +10,7 @@ use davit_engine::{
     grant::{Reach, Wants},
 };
 
-use crate::config_edit;
+use crate::{config_edit, rights};
 
 /// Add the rights a module wants to its YAML file, and show what is new
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ impl Args {
             Reach::Only(so_far) => Reach::Only(so_far.into_iter().chain(self.namespaces.iter().cloned()).collect()),
         };
         let (missing, file, mut out) = (wants.missing(&config, &reach), config.file.display(), io::stdout());
-        let phrases = missing.phrases();
+        let phrases = rights::phrases(&missing);
         if phrases.is_empty() {
             writeln!(out, "{file} already grants all that {name} wants.")?;
         } else {

@@ -1,12 +1,13 @@
 use std::{
     fmt::Write as _,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Result, anyhow};
 use davit_contract::{Changes, Description, Keys, Right, Scope, Watch};
 use davit_engine::{
+    Guest,
     config::Config,
     describe,
     grant::{Reach, Wants},
@@ -14,24 +15,41 @@ use davit_engine::{
 };
 use serde_json::{Value, json};
 
+use crate::{crds, rights};
+
 /// Show a module's version, settings, controllers and the rights it wants
 #[derive(clap::Args)]
 pub struct Args {
-    /// NAME.wasm. Settings are taken from NAME.yaml beside it, if there is one
+    /// NAME.wasm or oci://REFERENCE. Settings are taken from NAME.yaml beside it, if there is one
     module: PathBuf,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print only the CRDs that it carries, for `kubectl apply -f -`
+    #[arg(long, conflicts_with = "against")]
+    crds: bool,
+    /// Print only what it wants that this earlier version did not
+    #[arg(long, value_name = "OLD")]
+    against: Option<PathBuf>,
 }
 
 impl Args {
     pub async fn run(self) -> Result<()> {
-        let (config, guest) = super::open_plugin(&self.module).await?;
+        let (config, guest, module) = super::open_module(&self.module).await?;
+        let crds = crds::of(&self.module, &module.bytes)?;
+        if self.crds {
+            return self.print_crds(&crds);
+        }
+        if let Some(old) = &self.against {
+            return self.compare(old, config, &*guest).await;
+        }
         let about =
             identify(&*guest, &config.limits()).await.map_err(|why| anyhow!("{}: {why}", self.module.display()))?;
         let schema: Value = serde_json::from_slice(&about.settings_schema).unwrap_or_default();
         let described = describe(&*guest, &config).await;
         let mut report = json!({"version": about.version, "digest": guest.digest(), "settingsSchema": schema});
+        report["crds"] = crds.iter().map(|crd| crd["metadata"]["name"].clone()).collect();
+        module.pinned.iter().for_each(|reference| report["reference"] = format!("oci://{reference}").into());
         match &described {
             Ok(description) => add_description(&mut report, description),
             Err(why) => report["error"] = why.as_str().into(),
@@ -46,6 +64,34 @@ impl Args {
             Err(why) if config.file.exists() => Err(anyhow!(why)),
             _ => Ok(()),
         }
+    }
+
+    fn print_crds(&self, crds: &[Value]) -> Result<()> {
+        let text = match (self.json, crds) {
+            (true, _) => format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": crds})),
+            (false, []) => return Ok(eprintln!("{} carries no CRDs.", self.module.display())),
+            (false, _) => serde_saphyr::to_string_multiple(crds)?,
+        };
+        Ok(io::stdout().write_all(text.as_bytes())?)
+    }
+
+    async fn compare(&self, old: &Path, config: Config, guest: &dyn Guest) -> Result<()> {
+        let (old_config, old_guest) = super::open_plugin(old).await?;
+        // A version with no file of its own is judged by the other's settings.
+        let [for_new, for_old] = [[&config, &old_config], [&old_config, &config]]
+            .map(|[own, other]| if own.file.exists() { own } else { other });
+        let new = describe(guest, for_new).await.map_err(|why| anyhow!("{}: {why}", self.module.display()))?;
+        let before = describe(&*old_guest, for_old).await.map_err(|why| anyhow!("{}: {why}", old.display()))?;
+        let (added, mut out) = (rights::added(&before, &new), io::stdout());
+        if self.json {
+            return Ok(writeln!(out, "{:#}", json!({"added": added}))?);
+        }
+        let (new, old) = (self.module.display(), old.display());
+        if added.is_empty() {
+            return Ok(writeln!(out, "{new} wants nothing that {old} did not.")?);
+        }
+        writeln!(out, "Beyond {old}, {new} wants:")?;
+        added.iter().try_for_each(|phrase| Ok(writeln!(out, "  + {phrase}")?))
     }
 }
 
@@ -67,6 +113,7 @@ fn add_description(report: &mut Value, description: &Description) {
     });
     report["controllers"] = controllers.collect();
     report["rights"] = rights.collect();
+    report["clusterAdmin"] = rights::perils(description).into();
     report["http"] = json!(description.http);
     report["dns"] = json!(description.dns);
     report["finalizers"] = json!(description.finalizers);
@@ -76,7 +123,12 @@ fn add_description(report: &mut Value, description: &Description) {
 
 fn text(report: &Value, description: Option<&Description>) -> Result<String> {
     let field = |name: &str| report[name].as_str().unwrap_or_default();
-    let mut out = format!("Version:\t{}\nDigest:\t{}\n\nSettings:\n", field("version"), field("digest"));
+    let mut out = format!("Version:\t{}\nDigest:\t{}\n", field("version"), field("digest"));
+    report["reference"].as_str().iter().try_for_each(|reference| writeln!(out, "Reference:\t{reference}"))?;
+    for name in report["crds"].as_array().into_iter().flatten() {
+        writeln!(out, "CRD:\t{}", printable(name.as_str().unwrap_or_default()))?;
+    }
+    out += "\nSettings:\n";
     let schema = &report["settingsSchema"];
     let properties = schema["properties"].as_object().cloned().unwrap_or_default();
     for (name, property) in &properties {
@@ -133,6 +185,9 @@ fn text(report: &Value, description: Option<&Description>) -> Result<String> {
     let mut rest = Wants::of(description).missing(&Config::default(), &Reach::Everywhere);
     rest.rules.clear();
     rest.phrases().iter().try_for_each(|phrase| writeln!(out, "  {phrase}"))?;
+    for (position, peril) in rights::perils(description).iter().enumerate() {
+        writeln!(out, "{}  {peril}", if position == 0 { "\nAmounts to cluster-admin:\n" } else { "" })?;
+    }
     for (title, names) in [("Finalizers", &description.finalizers), ("Field managers", &description.field_managers)] {
         if !names.is_empty() {
             writeln!(out, "\n{title}: {}", names.join(", "))?;

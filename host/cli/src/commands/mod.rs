@@ -1,12 +1,17 @@
 //! One module for each command.
 
 pub mod build;
+pub mod check;
 pub mod dev;
+pub mod explain;
+mod flags;
 pub mod grant;
 pub mod inspect;
 pub mod new;
+pub mod push;
 pub mod rbac;
 pub mod reconcile;
+pub mod release;
 pub mod replay;
 pub mod run;
 pub mod sdk;
@@ -24,14 +29,23 @@ use anyhow::{Context, Result, anyhow};
 use davit_engine::{Guest, config::Config};
 use tabwriter::TabWriter;
 
-use crate::{environment, folder};
+use crate::{
+    folder,
+    modules::{Module, Modules},
+};
 
 /// The file and module of a plugin, from the path of either.
 async fn open_plugin(path: &Path) -> Result<(Config, Arc<dyn Guest>)> {
-    let config = folder::config_for(path)?;
+    open_module(path).await.map(|(config, guest, _)| (config, guest))
+}
+
+/// As [`open_plugin`], with the module as it was fetched. `path` may be an `oci://` reference.
+async fn open_module(path: &Path) -> Result<(Config, Arc<dyn Guest>, Module)> {
+    let (config, modules) = (folder::config_for(path)?, Modules::offline()?);
     let is_config = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-    let module = if is_config || config.module.is_some() { config.module_path() } else { path.into() };
-    Ok((config, folder::load_module(&environment::sandbox()?, &module).await?))
+    let place = if is_config || config.module.is_some() { config.module_path() } else { path.into() };
+    let module = modules.fetch(&place, &config).await?;
+    Ok((config, modules.compile(&place, module.bytes.clone()).await?, module))
 }
 
 /// The name that a module or its YAML file gives a plugin.

@@ -10,7 +10,7 @@ use davit_engine::{Guest, printable};
 use davit_sandbox::Sandbox;
 
 use crate::{
-    environment, folder,
+    environment, modules,
     recording::{self, Difference, Plugin, Reader, Reconcile},
 };
 
@@ -49,7 +49,7 @@ impl Args {
     pub async fn run(self) -> Result<()> {
         let (mut reader, sandbox) = (Reader::open(&self.file)?, environment::sandbox()?.forgetful());
         let given = match &self.module {
-            Some(module) => Some(folder::load_module(&sandbox, module).await?),
+            Some(module) => Some(modules::load(&sandbox, module).await?),
             None => None,
         };
         let names = self.plugins(given.as_deref())?;
@@ -173,7 +173,7 @@ impl Originals<'_> {
         }
         let path = Path::new(&plugin.module);
         for path in [path, &self.recording.with_file_name(path.file_name()?)] {
-            let guest = folder::load_module(self.sandbox, path).await;
+            let guest = modules::load(self.sandbox, path).await;
             if let Some(guest) = guest.ok().filter(|guest| guest.digest() == plugin.digest) {
                 return Some(guest);
             }

@@ -1,24 +1,18 @@
 use std::{
     fmt::Write as _,
     io::{self, Write},
-    time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
-use davit_engine::status::{ControllerStatus, PluginStatus, State, Status};
-use http_body_util::{BodyExt, Empty};
-use hyper_util::{client::legacy::Client, rt::TokioExecutor};
+use anyhow::Result;
+use davit_engine::status::{ControllerStatus, Leftover, PluginStatus, State, Status};
 
-use crate::server;
-
-const PATIENCE: Duration = Duration::from_secs(10);
+use super::flags::Endpoint;
 
 /// Show the state of a running host's plugins
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where the host listens
-    #[arg(long, value_name = "ADDR", env = "DAVIT_ADDRESS", default_value = server::DEFAULT_ADDRESS)]
-    address: String,
+    #[command(flatten)]
+    host: Endpoint,
     /// Print JSON, with each controller and watch
     #[arg(long)]
     json: bool,
@@ -26,32 +20,16 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<()> {
-        let status = tokio::time::timeout(PATIENCE, fetch(&self.address)).await.map_err(Into::into).flatten();
-        let status = status.map_err(|error: anyhow::Error| {
-            anyhow::anyhow!(
-                "no Davit host answers at {} ({}); start one, or pass its --address",
-                self.address,
-                error.root_cause()
-            )
-        })?;
+        let status: Status = self.host.get("/status", &[]).await?;
         if self.json {
             return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&status)?)?);
         }
-        if status.plugins.is_empty() {
+        if status.plugins.is_empty() && status.removed.is_empty() {
             eprintln!("No plugins. Put a NAME.wasm in the host's folder.");
             return Ok(());
         }
         super::print_table(&table(&status)?)
     }
-}
-
-async fn fetch(address: &str) -> Result<Status> {
-    let uri = format!("http://{}/status", address.trim_start_matches("http://").trim_end_matches('/')).parse()?;
-    let response = Client::builder(TokioExecutor::new()).build_http::<Empty<bytes::Bytes>>().get(uri).await?;
-    ensure!(response.status().is_success(), "it answered {}", response.status());
-    serde_json::from_slice(&response.into_body().collect().await?.to_bytes())
-        .ok()
-        .context("something else listens there")
 }
 
 fn table(status: &Status) -> Result<String> {
@@ -72,6 +50,7 @@ fn table(status: &Status) -> Result<String> {
 
         plugin.reason.iter().try_for_each(|reason| writeln!(notes, "{name}: {reason}"))?;
         plugin.refused.iter().try_for_each(|reason| writeln!(notes, "{name}: update refused: {reason}"))?;
+        plugin.fights.iter().try_for_each(|fight| writeln!(notes, "{name}: {fight}"))?;
         for controller in controllers {
             let name = if controllers.len() == 1 { name.clone() } else { format!("{name}, {}", controller.name) };
             if controller.state != State::Running && controller.reason != plugin.reason {
@@ -80,6 +59,13 @@ fn table(status: &Status) -> Result<String> {
             controller.status.iter().try_for_each(|line| writeln!(notes, "{name}: {line}"))?;
             controller.last_error.iter().try_for_each(|error| writeln!(notes, "{name}: failing: {error}"))?;
         }
+    }
+    for Leftover { name, finalizers } in &status.removed {
+        let finalizers = finalizers.join(", ");
+        writeln!(
+            notes,
+            "{name} is gone, and objects may still have its finalizers ({finalizers}): davit release {name}"
+        )?;
     }
     for (watch, problem) in status.watches.iter().filter_map(|watch| Some((watch, watch.problem.as_ref()?))) {
         if !notes.contains(&watch.kind) {

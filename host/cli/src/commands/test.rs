@@ -13,7 +13,7 @@ use davit_sim::{
 use tokio::task::block_in_place;
 
 use crate::{
-    environment, folder,
+    environment, modules,
     testing::{real::RealCluster, report::Report, revise},
 };
 
@@ -49,8 +49,8 @@ impl Args {
     pub async fn run(self) -> Result<()> {
         let mut scenarios = self.load()?;
         let sandbox = environment::sandbox()?;
-        let warm = Some(folder::load_module(&sandbox, &self.module).await?);
-        let guest = folder::load_module(&sandbox.forgetful(), &self.module).await?;
+        let warm = Some(modules::load(&sandbox, &self.module).await?);
+        let guest = modules::load(&sandbox.forgetful(), &self.module).await?;
         let plugin = Plugin { name: super::plugin_name(&self.module)?, guest, warm };
         if self.update {
             let mut revisions = vec![];

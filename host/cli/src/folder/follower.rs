@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
+use davit_engine::backoff;
 use notify::{
     EventKind, RecommendedWatcher, RecursiveMode, Watcher,
     event::{AccessKind, AccessMode},
@@ -15,17 +16,24 @@ use notify::{
 use tokio::{
     sync::Notify,
     task::JoinHandle,
-    time::{Instant, timeout},
+    time::{Instant, sleep, timeout},
 };
+use tokio_util::task::TaskTracker;
 use tracing::{debug, warn};
 
-use super::{Found, Loader, scan};
+use super::{
+    Found, Loader, scan,
+    scan::{Stamp, stamp},
+};
 
 /// A scan waits for the folder to be quiet this long, so that a file being saved is read whole.
 const QUIET: Duration = Duration::from_millis(25);
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Scans happen this often anyway: some file systems send no events, and a module may lie elsewhere.
 const POLL: Duration = Duration::from_secs(5);
+/// Between two pulls of a module that could not be had.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 pub struct Follower {
     folder: PathBuf,
@@ -34,18 +42,31 @@ pub struct Follower {
     loads: BTreeMap<String, JoinHandle<()>>,
     changed: Arc<Notify>,
     watcher: Option<RecommendedWatcher>,
+    /// Of the host's public key.
+    key: Option<Stamp>,
+    /// Empty once each plugin that was there at the start has been tried.
+    pub starting: TaskTracker,
 }
 
 impl Follower {
     /// Starts loading what is there now.
     pub fn start(folder: &Path, loader: Loader) -> Result<Self> {
-        let (known, loads, changed) = Default::default();
-        let mut follower =
-            Self { folder: folder.into(), loader: Arc::new(loader), known, loads, changed, watcher: None };
+        let ((known, loads, changed, starting), key) = (Default::default(), loader.public_key().and_then(stamp));
+        let mut follower = Self {
+            folder: folder.into(),
+            loader: Arc::new(loader),
+            known,
+            loads,
+            changed,
+            watcher: None,
+            key,
+            starting,
+        };
         follower.watch();
         for (name, found) in scan(folder, &follower.known)? {
             follower.load(name, found);
         }
+        follower.starting.close();
         Ok(follower)
     }
 
@@ -94,8 +115,10 @@ impl Follower {
             self.known.remove(&name);
             self.loader.remove(&name);
         }
+        let key = self.loader.public_key().and_then(stamp);
+        let has_new_key = std::mem::replace(&mut self.key, key) != key;
         for (name, found) in found {
-            if self.known.get(&name).is_none_or(|known| !known.is_same(&found)) {
+            if has_new_key || self.known.get(&name).is_none_or(|known| !known.is_same(&found)) {
                 self.cancel(&name).await;
                 self.load(name, found);
             }
@@ -105,8 +128,18 @@ impl Follower {
     fn load(&mut self, name: String, found: Found) {
         self.loader.announce(&name, &found);
         self.known.insert(name.clone(), found.clone());
-        let loader = self.loader.clone();
-        self.loads.insert(name.clone(), tokio::spawn(async move { loader.load(&name, found).await }));
+        let (loader, plugin) = (self.loader.clone(), name.clone());
+        let mut first = (!self.starting.is_closed()).then(|| self.starting.token());
+        let load = async move {
+            for failures in 1.. {
+                if !loader.load(&plugin, &found).await {
+                    break;
+                }
+                first.take();
+                sleep(backoff(FIRST_RETRY, LONGEST_RETRY, failures)).await;
+            }
+        };
+        self.loads.insert(name, tokio::spawn(load));
     }
 
     /// Stops a load that newer files have made pointless, its compiler included.

@@ -1,37 +1,50 @@
 //! From one plugin's files to the engine.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use davit_control_plane::Admin;
-use davit_engine::{Engine, Guest, Update, config::Config, describe, grant::Wants};
-use davit_sandbox::{MAX_MODULE, Sandbox};
+use davit_engine::{
+    Engine, Guest, Update,
+    config::{Config, oci_reference},
+    describe,
+    grant::Wants,
+};
+use parking_lot::Mutex;
 use serde_json::json;
-use tracing::info;
+use tracing::{info, warn};
 
-use super::{Found, last_good::LastGood, scan::read_limited};
-use crate::{environment, host::DEFAULT_NAMESPACE, recording::Recorder, roles};
+use super::{Found, LastGood, last_good::Record};
+use crate::{host::DEFAULT_NAMESPACE, modules::Modules, recording::Recorder, roles};
 
 pub struct Loader {
     engine: Arc<Engine>,
-    sandbox: Sandbox,
+    modules: Modules,
     last_good: LastGood,
+    /// Who signed each plugin's last good module.
+    signers: Mutex<HashMap<String, Vec<String>>>,
     granter: Option<Admin>,
     recorder: Option<Recorder>,
 }
 
 impl Loader {
     /// With a `granter`, plugins get the rights in the cluster that they ask for. Their files are not changed.
-    pub fn new(engine: Arc<Engine>, sandbox: Sandbox, folder: &Path, granter: Option<Admin>) -> Result<Self> {
-        // What was granted for a throw-away cluster must never be fallen back to on a real one.
-        let cache = granter.is_none().then(environment::cache_folder);
-        Ok(Self { engine, sandbox, last_good: LastGood::new(cache, folder)?, granter, recorder: None })
+    pub fn new(
+        engine: Arc<Engine>,
+        mut modules: Modules,
+        last_good: LastGood,
+        granter: Option<Admin>,
+        recorder: Option<Recorder>,
+    ) -> Self {
+        if recorder.is_some() {
+            // What a guest remembered could not be replayed.
+            modules.sandbox = modules.sandbox.forgetful();
+        }
+        Self { engine, modules, last_good, signers: Mutex::default(), granter, recorder }
     }
 
-    /// While recording, each call gets a new instance: what a guest remembered could not be replayed.
-    pub fn recording(self, recorder: Option<Recorder>) -> Self {
-        let sandbox = if recorder.is_some() { self.sandbox.forgetful() } else { self.sandbox };
-        Self { sandbox, recorder, ..self }
+    pub(super) fn public_key(&self) -> Option<&Path> {
+        self.modules.public_key.as_deref()
     }
 
     fn recorded(&self, name: &str, found: &Found, guest: Arc<dyn Guest>) -> Arc<dyn Guest> {
@@ -48,39 +61,58 @@ impl Loader {
         self.engine.announce(name, config);
     }
 
-    pub(super) async fn load(&self, name: &str, found: Found) {
-        let guest = load_module(&self.sandbox, &found.module).await.map_err(|error| format!("{error:#}"));
-        let guest = guest.map(|guest| self.recorded(name, &found, guest));
+    /// Returns whether to try again though no file changes, as a registry may have come back or gained a signature.
+    pub(super) async fn load(&self, name: &str, found: &Found) -> bool {
         let mut config = found.config.clone().map(Arc::unwrap_or_clone);
+        let (guest, signers, again) = match &config {
+            Ok(config) => match self.modules.fetch(&found.module, config).await {
+                Ok(module) => (self.modules.compile(&found.module, module.bytes).await, module.signers, false),
+                Err(error) => (Err(error), vec![], oci_reference(&found.module).is_some()),
+            },
+            Err(why) => (Err(anyhow::anyhow!("{why}")), vec![], false),
+        };
+        let guest = guest.map(|guest| self.recorded(name, found, guest)).map_err(|error| format!("{error:#}"));
         if let (Some(admin), Ok(granted), Ok(guest)) = (&self.granter, &mut config, &guest)
             && let Err(error) = grant_all(admin, name, granted, &**guest).await
         {
             config = Err(format!("cannot apply its roles: {error:#}"));
         }
-        self.engine.load(name, Update { config: config.clone(), guest: guest.clone() }).await;
+        // The engine's last good version as it would be kept.
+        let record = || {
+            let (config, last) = self.engine.last_good(name)?;
+            let mut known = self.signers.lock();
+            if guest.as_ref().is_ok_and(|guest| guest.digest() == last.digest()) {
+                known.insert(name.into(), signers.clone());
+            }
+            let signers = known.get(name).cloned().unwrap_or_default();
+            Some(Record { digest: last.digest().into(), config: (*config).clone(), signers })
+        };
+        let is_trusted = |old: &Record| self.modules.still_trusts(config.as_ref().unwrap_or(&old.config), &old.signers);
+        if record().is_some_and(|old| !is_trusted(&old)) {
+            warn!(plugin = name, "stopped: the keys now in force have not signed the module that was running");
+            self.engine.disown(name);
+        }
+        let update = || Update { config: config.clone(), guest: guest.clone() };
+        self.engine.load(name, update()).await;
 
         let never_ran = self.engine.last_good(name).is_none() && (found.has_module() || config.is_err());
         if never_ran
-            && let Some((old_config, digest)) = self.last_good.read(name)
-            && let Some(old_guest) = self.sandbox.reload(&digest).await
+            && let Some(old) = self.last_good.read(name).filter(is_trusted)
+            && let Some(old_guest) = self.modules.sandbox.reload(&old.digest).await
         {
-            self.engine.remember(name, old_config, self.recorded(name, &found, old_guest));
-            self.engine.load(name, Update { config, guest }).await;
+            self.signers.lock().insert(name.into(), old.signers);
+            self.engine.remember(name, old.config, self.recorded(name, found, old_guest));
+            self.engine.load(name, update()).await;
         }
-        let last_good = self.engine.last_good(name);
-        self.last_good.write(name, last_good.as_ref().map(|(config, guest)| (&**config, guest.digest())));
+        self.last_good.write(name, record().as_ref());
+        again
     }
 
     pub(super) fn remove(&self, name: &str) {
         self.engine.remove(name);
+        self.signers.lock().remove(name);
         self.last_good.write(name, None);
     }
-}
-
-pub async fn load_module(sandbox: &Sandbox, file: &Path) -> Result<Arc<dyn Guest>> {
-    let path = file.to_owned();
-    let bytes = tokio::task::spawn_blocking(move || read_limited(&path, MAX_MODULE as u64)).await??;
-    sandbox.load(bytes).await.map_err(|error| anyhow!("{} {error}", file.display()))
 }
 
 /// HTTP is left to `davit grant`: the cluster is a throw-away, but the world outside it is not.
@@ -95,8 +127,7 @@ async fn grant_all(admin: &Admin, name: &str, config: &mut Config, guest: &dyn G
         info!(plugin = name, "granted for this cluster: {}", missing.phrases().join("; "));
     }
     missing.add_to(config);
-    let mut objects = roles::for_host(DEFAULT_NAMESPACE);
-    objects.extend(roles::for_plugin(DEFAULT_NAMESPACE, name, config));
+    let objects = roles::for_plugin(DEFAULT_NAMESPACE, name, config);
     for namespace in objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()) {
         if admin.get(&format!("/api/v1/namespaces/{namespace}")).await.is_err() {
             admin.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})).await?;

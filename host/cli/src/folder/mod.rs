@@ -6,5 +6,6 @@ mod loader;
 mod scan;
 
 pub use follower::Follower;
-pub use loader::{Loader, load_module};
-pub use scan::{Found, config_for, scan};
+pub use last_good::LastGood;
+pub use loader::Loader;
+pub use scan::{Found, config_for, read_limited, scan};

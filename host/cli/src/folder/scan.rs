@@ -10,7 +10,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use davit_engine::config::Config;
+use davit_engine::config::{Config, oci_reference};
+
+use crate::modules::signature_file;
 
 /// Room for the manifests that a plugin's settings may hold.
 const MAX_CONFIG: u64 = 16 << 20;
@@ -22,11 +24,13 @@ pub struct Found {
     pub module: PathBuf,
     config_stamps: [Option<Stamp>; 2],
     module_stamp: Option<Stamp>,
+    /// Of its signature and its public key.
+    trust_stamps: [Option<Stamp>; 2],
 }
 
 /// Changes whenever a file's content may have, and when a symlink is pointed at another file.
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
+pub(super) struct Stamp {
     inode: (u64, u64),
     length: u64,
     changed: (i64, i64),
@@ -34,11 +38,12 @@ struct Stamp {
 
 impl Found {
     pub fn has_module(&self) -> bool {
-        self.module_stamp.is_some()
+        self.module_stamp.is_some() || oci_reference(&self.module).is_some()
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        (self.config_stamps, self.module_stamp) == (other.config_stamps, other.module_stamp)
+        (self.config_stamps, self.module_stamp, self.trust_stamps)
+            == (other.config_stamps, other.module_stamp, other.trust_stamps)
     }
 }
 
@@ -64,7 +69,9 @@ pub fn scan(folder: &Path, known: &BTreeMap<String, Found>) -> Result<BTreeMap<S
             (Err(_), Some(earlier)) => earlier.module.clone(),
             (Err(_), None) => wasm,
         };
-        (name, Found { module_stamp: stamp(&module), config, module, config_stamps })
+        let key = config.as_ref().ok().and_then(|config| stamp(&config.path(config.public_key.as_ref()?)));
+        let trust_stamps = [stamp(&signature_file(&module)), key];
+        (name, Found { module_stamp: stamp(&module), config, module, config_stamps, trust_stamps })
     };
     let mut plugins: BTreeMap<_, _> = names.collect::<BTreeSet<_>>().into_iter().map(find).collect();
 
@@ -97,10 +104,18 @@ pub fn config_for(wasm: &Path) -> Result<Config> {
     let bytes = read_limited(file, MAX_CONFIG)?;
     let text =
         String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", file.display()))?;
-    Ok(Config::parse(file, &text)?)
+    let config = Config::parse(file, &text)?;
+    if let Some(reference) = config.module.as_deref().and_then(oci_reference).filter(|it| !it.contains("@sha256:")) {
+        let reference = davit_engine::printable(reference);
+        anyhow::bail!(
+            "{}: `module` needs a digest, as a tag can be moved; `davit inspect oci://{reference}` shows it",
+            file.display()
+        );
+    }
+    Ok(config)
 }
 
-pub(super) fn read_limited(file: &Path, limit: u64) -> Result<Vec<u8>> {
+pub fn read_limited(file: &Path, limit: u64) -> Result<Vec<u8>> {
     let unreadable = || format!("cannot read {}", file.display());
     // Opening a pipe would wait for ever.
     let metadata = fs::metadata(file).with_context(unreadable)?;
@@ -111,7 +126,7 @@ pub(super) fn read_limited(file: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn stamp(file: &Path) -> Option<Stamp> {
+pub(super) fn stamp(file: &Path) -> Option<Stamp> {
     let metadata = fs::metadata(file).ok()?;
     Some(Stamp {
         inode: (metadata.dev(), metadata.ino()),

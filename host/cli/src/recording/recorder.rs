@@ -145,6 +145,10 @@ impl Guest for Recorded {
         self.recorder.wrap(&self.name, self.module.as_ref(), self.guest.fresh())
     }
 
+    fn memory(&self) -> u64 {
+        self.guest.memory()
+    }
+
     async fn run(&self, task: Task<'_>, host: Arc<dyn Host>, limits: &Limits) -> Result<Returned, Trap> {
         let Task::Reconcile { controller, key } = task else { return self.guest.run(task, host, limits).await };
         let plugin = self.plugin.get_or_init(|| self.describe(&*host, limits)).await.clone();

@@ -10,7 +10,7 @@ mod view;
 mod watcher;
 
 pub(crate) use entry::{Entry, Receipt, hash};
-pub(crate) use list::ListReader;
+pub(crate) use list::{ListReader, unreadable};
 pub(crate) use registry::{Caches, Subscription};
 pub(crate) use scanned::Scanned;
 pub(crate) use store::{Health, Spec, Store, Subscriber};

@@ -1,6 +1,6 @@
 //! One watch's objects, shared by all who subscribe to it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use davit_contract::{Kind, Selector};
 use parking_lot::Mutex;
@@ -69,19 +69,29 @@ pub(crate) struct Store {
     inner: Mutex<Inner>,
     /// A relist may have come due sooner.
     pub(super) doubted: Notify,
+    /// `Inner::list_after` has moved.
+    list_asked: Notify,
+    created: Instant,
 }
 
 #[derive(Default)]
 struct Inner {
     view: View,
     health: Health,
+    /// When the list that it builds on was asked for.
+    listed: Option<Instant>,
+    /// A subscriber waits for a list from this time or later.
+    list_after: Option<Instant>,
+    heard: Option<Instant>,
+    bytes: usize,
     subscribers: Vec<Arc<dyn Subscriber>>,
 }
 
 /// For readers.
 impl Store {
     pub(super) fn new(spec: Spec) -> Self {
-        Self { spec, codec: Codec::default(), inner: Mutex::default(), doubted: Notify::new() }
+        let (codec, inner, doubted, list_asked) = Default::default();
+        Self { spec, codec, inner, doubted, list_asked, created: Instant::now() }
     }
 
     pub fn health(&self) -> Health {
@@ -132,8 +142,24 @@ impl Store {
 
     /// How many objects it has, and about how many bytes they take.
     pub fn size(&self) -> (usize, usize) {
-        let objects = &self.inner.lock().view.objects;
-        (objects.len(), objects.values().map(|entry| entry.size()).sum())
+        let inner = self.inner.lock();
+        (inner.view.objects.len(), inner.bytes)
+    }
+
+    /// How long ago it last heard from the server.
+    pub fn silence(&self) -> Duration {
+        self.inner.lock().heard.unwrap_or(self.created).elapsed()
+    }
+
+    pub fn is_listed_since(&self, time: Option<Instant>) -> bool {
+        self.inner.lock().listed >= time
+    }
+
+    /// Asks for a list from this time or later. Only a list shows how far a watch lags.
+    pub fn list_again(&self, time: Instant) {
+        let mut inner = self.inner.lock();
+        inner.list_after = inner.list_after.max(Some(time));
+        self.list_asked.notify_one();
     }
 
     /// Adds a subscriber, which is told of each object that is already there.
@@ -223,14 +249,16 @@ impl Store {
     pub(super) fn apply(&self, key: &str, version: u64, new: Option<Arc<Entry>>) {
         let mut inner = self.inner.lock();
         let old = inner.view.apply(key, version, new.clone());
+        let size = |entry: &Option<Arc<Entry>>| entry.as_ref().map_or(0, |entry| entry.size());
+        (inner.bytes, inner.heard) = (inner.bytes + size(&new) - size(&old), Some(Instant::now()));
         inner.touch(new.as_ref().or(old.as_ref()).map(|entry| &entry.key));
         inner.tell(old.as_ref(), new.as_ref(), Priority::Change);
     }
 
     pub(super) fn bookmark(&self, version: u64) {
-        let view = &mut self.inner.lock().view;
-        view.version = version;
-        view.sweep();
+        let inner = &mut *self.inner.lock();
+        (inner.view.version, inner.heard) = (version, Some(Instant::now()));
+        inner.view.sweep();
         self.doubted.notify_one();
     }
 
@@ -239,7 +267,10 @@ impl Store {
         let inner = &mut *self.inner.lock();
         let priority = if inner.health.has_list() { Priority::Change } else { Priority::Background };
         let mut old = inner.view.replace(objects, version, started);
-        inner.set_health(health);
+        (inner.listed, inner.heard) = (Some(started), Some(Instant::now()));
+        inner.bytes = inner.view.objects.values().map(|entry| entry.size()).sum();
+        inner.health = health;
+        inner.subscribers.iter().for_each(|subscriber| subscriber.health_changed(inner.health.has_list()));
         inner.touch(None);
         for (key, new) in &inner.view.objects {
             match old.remove(key) {
@@ -252,7 +283,24 @@ impl Store {
 
     /// Returns whether that is a change.
     pub(super) fn set_health(&self, health: Health) -> bool {
-        self.inner.lock().set_health(health)
+        let inner = &mut *self.inner.lock();
+        inner.heard = inner.heard.max((health == Health::Live).then(Instant::now));
+        let changed = std::mem::replace(&mut inner.health, health) != inner.health;
+        if changed {
+            inner.subscribers.iter().for_each(|subscriber| subscriber.health_changed(inner.health.has_list()));
+        }
+        changed
+    }
+
+    pub(super) fn wants_list(&self) -> bool {
+        let inner = self.inner.lock();
+        inner.listed < inner.list_after
+    }
+
+    pub(super) async fn list_wanted(&self) {
+        while !self.wants_list() {
+            self.list_asked.notified().await;
+        }
     }
 
     pub(super) fn relist_due(&self) -> Option<Instant> {
@@ -267,14 +315,6 @@ impl Inner {
 
     fn touch(&self, key: Option<&Key>) {
         self.subscribers.iter().for_each(|subscriber| subscriber.touched(key));
-    }
-
-    fn set_health(&mut self, health: Health) -> bool {
-        let changed = std::mem::replace(&mut self.health, health) != self.health;
-        if changed {
-            self.subscribers.iter().for_each(|subscriber| subscriber.health_changed(self.health.has_list()));
-        }
-        changed
     }
 }
 

@@ -25,8 +25,8 @@ use crate::{
 
 const PAGE: u32 = 1000;
 /// The server ends each watch within this range of seconds. One that outlasts it by [`SLACK`] is dead.
-const WATCH_SECONDS: std::ops::Range<u64> = 90..180;
-const SLACK: Duration = Duration::from_secs(15);
+const WATCH_SECONDS: std::ops::Range<u64> = 30..50;
+const SLACK: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 /// The least time between two lists that settle unknown outcomes.
@@ -69,6 +69,9 @@ impl Watcher {
             let result = self.follow().await;
             // A watch that ends at once counts as a failure too, or a broken server would be asked in a tight loop.
             self.failures = if started.elapsed() > LONGEST_RETRY { 0 } else { self.failures + 1 };
+            if result.is_ok() && self.store.wants_list() {
+                self.failures = 0;
+            }
             let mut wait = Duration::ZERO;
             if let Err(error) = result {
                 wait = Duration::from_secs(Status::of(&error).details.retry_after_seconds.min(60));
@@ -78,7 +81,9 @@ impl Watcher {
                 wait =
                     wait.max(backoff(FIRST_RETRY, LONGEST_RETRY, self.failures).mul_f64(0.5 + fastrand::f64() / 2.0));
             }
-            _ = timeout(wait, retry.notified()).await;
+            if !wait.is_zero() {
+                _ = timeout(wait, retry.notified()).await;
+            }
         }
     }
 
@@ -104,7 +109,7 @@ impl Watcher {
         if was_stale && self.position.is_some() && self.is_from_the_future().await? {
             self.position = None;
         }
-        if self.position.is_none() {
+        if self.position.is_none() || self.store.wants_list() {
             self.list().await?;
         }
         let timeout = Duration::from_secs(fastrand::u64(WATCH_SECONDS));
@@ -116,6 +121,7 @@ impl Watcher {
         let (store, earliest) = (self.store.clone(), self.next_relist);
         tokio::select! {
             biased;
+            () = store.list_wanted() => Ok(()),
             () = relist_due(&store, earliest) => {
                 (self.position, self.next_relist) = (None, Instant::now() + RELIST_SPACING);
                 Ok(())

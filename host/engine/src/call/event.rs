@@ -45,6 +45,15 @@ impl RecentEvents {
 impl Call {
     pub(super) async fn emit(&self, event: Event) -> Result<(), Error> {
         let (account, id) = (self.account(), hash(&event));
+        if account.shared.dry_run.is_some() {
+            let Event { regarding: Target { kind, namespace, name, .. }, reason, message, .. } = &event;
+            self.print(
+                id,
+                format!("event {reason} on {} {}: {message}", kind.name, crate::key(namespace, name)),
+                vec![],
+            );
+            return Ok(());
+        }
         let (known_as, count) = {
             let mut events = account.events.lock();
             let series = events.series(id);

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use davit_contract::{Cause, Error, Kind, Read, Source, Target};
 
-use super::{Call, send::too_large};
+use super::Call;
 use crate::{
     cache::{Entry, Health, Scanned, Store, Unsure},
-    cluster::{Request, Verb},
+    cluster::{Request, Verb, too_large},
     scan::find,
     split_key,
 };
@@ -23,9 +23,13 @@ impl Call {
             Ok(Some(entry)) => Some(entry),
             // A key of the wrong form finds nothing in a cache; it must not pass for an absent object.
             Ok(None) => Box::pin(self.locate(target)).await.map(|_| None)?,
-            Err(Unsure) => return Box::pin(self.get_live(target, &key, read)).await,
+            Err(Unsure) => {
+                self.note(format_args!("live"));
+                return Box::pin(self.get_live(target, &key, read)).await;
+            }
         };
         let entry = entry.ok_or_else(|| not_found(target))?;
+        self.note(format_args!("version {}", entry.version));
         if !read.metadata_only {
             self.saw_cached(&target.kind, &entry);
         }

@@ -3,14 +3,10 @@
 use davit_contract::{Cause, Error, Page, Query, Read, Selector, Source, Target};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Call,
-    get::is_same,
-    send::{check_place, too_large},
-};
+use super::{Call, get::is_same, send::check_place};
 use crate::{
     cache::{Entry, ListReader, Scanned},
-    cluster::{Request, Verb},
+    cluster::{Request, Verb, too_large},
     controller::Feed,
     fields::Fields,
     grant::Access,
@@ -76,7 +72,10 @@ impl Call {
             .find(|feed| listing.is_served_by(feed));
         let (items, place) = match self.page_from_cache(&listing, feed, &position).await? {
             Some(page) => page,
-            None => Box::pin(self.page_from_server(&listing, feed, &position)).await?,
+            None => {
+                self.note(format_args!("live"));
+                Box::pin(self.page_from_server(&listing, feed, &position)).await?
+            }
         };
         namespaces.retain(|namespace| *namespace > position.namespace);
         let next = match place {
@@ -114,7 +113,7 @@ impl Call {
         let wanted = |entry: &Entry| fields.admits(&entry.key) && entry.matches(labels);
         let entries = match query.index.as_ref().and_then(|(name, value)| Some((feed.index(name)?, value))) {
             Some((index, value)) => {
-                index.select((&self.controller, &feed.store), value, (&prefix, after), PAGE_ITEMS, wanted).await
+                index.select((&self.controller, &feed.store), value, (&prefix, after), PAGE_ITEMS, wanted).await?
             }
             None => feed.store.select(&prefix, after, PAGE_ITEMS, wanted),
         };

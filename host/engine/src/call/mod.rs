@@ -1,38 +1,44 @@
 //! One call of a guest, and the host's side of each import that it uses.
 
 mod event;
+mod fight;
 mod get;
 mod list;
 mod outside;
+mod rehearse;
 mod send;
+mod trace;
+mod watch;
 mod write;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use davit_contract::{Answer, Ask, Cause, Changes, Error, Keys, Kind, Level, Returned, Scope, Task, Watch};
+use davit_contract::{Answer, Ask, Cause, Error, Kind, Level, Returned, Task};
 pub(crate) use event::RecentEvents;
+pub(crate) use fight::Fights;
 pub(crate) use outside::RecentSecrets;
 use parking_lot::Mutex;
+pub(crate) use rehearse::Printed;
 use tracing::{debug, error, info, warn};
 
 use crate::{
     Host, Key,
     cache::Entry,
     controller::Controller,
-    description::{check_key, check_kind},
-    grant::{Access, watch_right},
+    description::check_key,
     guest,
     plugin::{Account, count},
     printable,
-    queue::{Priority, Queue},
-    redact::{Secrets, redact},
+    queue::{KEY_OVERHEAD, Queue, Why},
+    redact::{REDACTED, Secrets, redact},
 };
 
 pub(crate) const MAX_KEY: usize = 1024;
-/// With this many keys waiting, a plugin may add no more by itself.
-const MAX_QUEUED: usize = 500_000;
-const MAX_ADDED_WATCHES: usize = 2048;
+/// Bytes for the waiting keys that a plugin has queued itself: 500,000 of the usual length.
+const MAX_INVENTED: usize = 128 << 20;
+/// Bytes of the secrets that one call has handled. Past that they are let go, and none of its text is shown.
+const MAX_SEEN: usize = 32 << 20;
 const MAX_RANDOM: u32 = 64 << 10;
 /// How much of a text is searched for secrets. Far less of it is shown.
 const MAX_SEARCHED: usize = 64 << 10;
@@ -52,6 +58,7 @@ pub(crate) struct Call {
     key: Key,
     purpose: Purpose,
     seen: Mutex<Seen>,
+    trace: Mutex<trace::Trace>,
 }
 
 /// The Secrets and tokens that a call has handled. They are decoded only if it has something to print.
@@ -60,11 +67,12 @@ struct Seen {
     cached: Vec<Arc<Entry>>,
     texts: Vec<Vec<u8>>,
     secrets: Secrets,
+    overflowed: bool,
 }
 
 impl Call {
     pub fn new(controller: &Arc<Controller>, key: Key, purpose: Purpose) -> Arc<Self> {
-        Arc::new(Self { controller: controller.clone(), key, purpose, seen: Mutex::default() })
+        Arc::new(Self { controller: controller.clone(), key, purpose, seen: Mutex::default(), trace: Mutex::default() })
     }
 
     pub async fn run(self: &Arc<Self>, task: Task<'_>) -> Result<Returned, String> {
@@ -83,6 +91,9 @@ impl Call {
     fn redacted(&self, text: &str) -> String {
         let mut seen = self.seen.lock();
         seen.decode();
+        if seen.overflowed {
+            return format!("{REDACTED}, as the call has handled more than 32 MiB of secrets");
+        }
         redact(&text[..text.floor_char_boundary(MAX_SEARCHED)], &[&seen.secrets, &self.account().secrets.read()])
     }
 
@@ -102,13 +113,13 @@ impl Call {
         }
     }
 
-    pub fn enqueue(&self, queue: &Queue, keys: Vec<String>, priority: Priority) -> Result<(), Error> {
+    pub fn enqueue(&self, queue: &Queue, keys: Vec<String>, why: &Why) -> Result<(), Error> {
         keys.iter().try_for_each(|key| check_key(key)).map_err(|why| Cause::OverLimit.error(why))?;
-        let depth = queue.depth();
-        if depth.queued + depth.delayed + keys.len() > MAX_QUEUED {
-            return Err(Cause::OverLimit.error(format!("a controller may have {MAX_QUEUED} keys waiting")));
+        let waiting = self.controller.code.queues.values().map(|queue| queue.depth().invented);
+        if waiting.chain(keys.iter().map(|key| key.len() + KEY_OVERHEAD)).sum::<usize>() > MAX_INVENTED {
+            return Err(Cause::OverLimit.error("the keys that a plugin has queued may take 128 MiB while they wait"));
         }
-        keys.into_iter().for_each(|key| queue.push(key.into(), priority));
+        keys.into_iter().for_each(|key| queue.push_invented(key.into(), why.clone()));
         Ok(())
     }
 
@@ -145,7 +156,13 @@ impl Call {
                 let queue = code.queues.get(&controller);
                 let queue =
                     queue.ok_or_else(|| Cause::NotFound.error(format!("no controller {controller:?} is running")))?;
-                self.enqueue(queue, keys, Priority::Change)?.into()
+                let by = &self.key[..self.key.floor_char_boundary(100)];
+                self.enqueue(
+                    queue,
+                    keys,
+                    &Why::event(&[&self.controller.declared.name, "queued it while running", by]),
+                )?
+                .into()
             }
             Ask::Log(level, message, fields) => {
                 self.log(level, message, &fields);
@@ -189,44 +206,14 @@ impl Call {
             Level::Error => error!(plugin, controller, key, "{line}"),
         }
     }
-
-    async fn watch_metadata(&self, kind: Kind, key: String) -> Result<(), Error> {
-        check_kind(&kind).and(check_key(&key)).map_err(|why| Cause::Invalid.error(why))?;
-        let (account, none) = (self.account(), String::new);
-        let (scope, changes, keys) = (Scope::Granted, Changes::Any, Keys::Constant(key));
-        let watch = Watch {
-            kind,
-            scope,
-            labels: none(),
-            fields: none(),
-            metadata_only: true,
-            optional: true,
-            changes,
-            keys,
-            indexes: vec![],
-        };
-        let (config, kind) = (account.config(), &watch.kind);
-        if config.grants.reach_of(&watch_right(&watch)).is_nowhere() {
-            for verb in ["get", "list", "watch"] {
-                account.check(
-                    &Access { verb, group: kind.group(), plural: &kind.plural, subresource: "", name: "" },
-                    "",
-                )?;
-            }
-        }
-        self.served(kind, "").await?;
-        if self.controller.watches.read().len() >= MAX_ADDED_WATCHES {
-            return Err(Cause::OverLimit.error(format!("a controller may have {MAX_ADDED_WATCHES} watches")));
-        }
-        self.controller.add_watch(watch, &account.config().grants);
-        Ok(())
-    }
 }
 
 #[async_trait]
 impl Host for Call {
     async fn ask(&self, ask: Ask) -> Result<Answer, Error> {
+        self.trace_ask(&ask);
         let answer = self.answer(ask).await;
+        self.trace_answer(&answer);
         if answer.as_ref().is_err_and(|error| error.cause == Cause::Denied) {
             count(&self.account().counts.denials);
         }
@@ -236,8 +223,19 @@ impl Host for Call {
 
 impl Seen {
     fn decode(&mut self) {
-        self.cached.drain(..).for_each(|entry| self.secrets.add_object(&entry.json(false)));
-        self.texts.drain(..).for_each(|json| self.secrets.add_object(&json));
+        let (cached, texts) = (std::mem::take(&mut self.cached), std::mem::take(&mut self.texts));
+        for json in cached.iter().map(|entry| entry.json(false)).chain(texts) {
+            self.keep(|secrets| secrets.add_object(&json));
+        }
+    }
+
+    fn keep(&mut self, add: impl FnOnce(&mut Secrets)) {
+        if !self.overflowed {
+            add(&mut self.secrets);
+        }
+        if self.secrets.size() > MAX_SEEN {
+            (self.secrets, self.overflowed) = (Secrets::default(), true);
+        }
     }
 
     /// Decoding drops repeats, so a call that reads one Secret without end takes no more memory.

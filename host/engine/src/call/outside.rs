@@ -9,16 +9,18 @@ use tokio::{sync::Mutex, time::Instant};
 
 use super::Call;
 use crate::{
+    cache::hash,
     cluster::{Request, Verb},
     config::SecretSource,
     grant::{HttpGrant, Origin},
     scan::find,
 };
 
-/// The most values that a plugin's log is checked for. Past it, those still in use are learnt again.
-const MAX_REMEMBERED: usize = 4096;
+/// Bytes of the values that a plugin's log is checked for. Past it, those still in use are learnt again.
+const MAX_REMEMBERED: usize = 2 << 20;
 /// How long a value from a Secret is used without asking the API server again. A watch would need wider rights.
 const SECRET_LIFE: Duration = Duration::from_secs(10);
+const LONGEST_SECRET: usize = 1 << 20;
 const LONGEST_TOKEN_REPLY: usize = 64 << 10;
 
 /// Values from Secrets by namespace, name and key, with the time they were read.
@@ -86,7 +88,17 @@ impl Call {
         let Some(grant) = config.grants.http_to(&origin) else {
             return Err(self.ungranted("send HTTP to", &origin.to_string(), "http"));
         };
+        let only_reads = matches!(&*request.method, "GET" | "HEAD");
+        if !only_reads && account.shared.dry_run.is_some() {
+            self.print(
+                hash(&request),
+                format!("http {} {}", request.method, without_credentials(&request.url)),
+                vec![],
+            );
+            return Err(Cause::Denied.error("a dry run sends only GET and HEAD requests"));
+        }
         account.pace().await;
+        let _permit = if only_reads { None } else { self.permit_write().await };
         let grant = HttpGrant { origin: grant.origin.clone(), ca: grant.ca.as_ref().map(|ca| config.path(ca)) };
         let response = account.shared.outside.http(request, &grant).await?;
         // A token exchange gives a credential that has not been in any header yet.
@@ -116,11 +128,17 @@ impl Call {
     }
 
     fn keep_secret(&self, value: &[u8]) {
-        self.seen.lock().secrets.add(value);
+        let value = &value[..value.len().min(LONGEST_SECRET)];
+        self.seen.lock().keep(|secrets| secrets.add(value));
         let mut secrets = self.account().secrets.write();
-        if secrets.len() > MAX_REMEMBERED {
+        if secrets.size() > MAX_REMEMBERED {
             *secrets = Default::default();
         }
         secrets.add(&value[..value.len().min(16 << 10)]);
     }
+}
+
+/// A URL without its user, password and query.
+pub(super) fn without_credentials(url: &str) -> String {
+    url::Url::parse(url).map(|url| url.origin().ascii_serialization() + url.path()).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use davit_contract::{Cause, Error, Kind, Served, Target};
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Call;
 use crate::{
@@ -57,13 +58,22 @@ impl Call {
         Request { user: &self.account().user, name: &target.name, subresource: &target.subresource, ..request }
     }
 
+    /// Returns only while this replica may change things. The result is held until the change is known to be made.
+    pub(super) async fn permit_write(&self) -> Option<TaskTrackerToken> {
+        self.note_write();
+        Some(self.controller.code.term.as_ref()?.permit().await)
+    }
+
     /// Sends a request within the plugin's budget. `None` if the reply is too large to hold.
     pub(super) async fn send(&self, request: &Request<'_>) -> Result<Option<Vec<u8>>, Error> {
         let account = self.account();
         for attempt in 1.. {
             account.pace().await;
+            let permit = if let Verb::Write { .. } = request.verb { self.permit_write().await } else { None };
             let exchange = async { collect(account.shared.cluster.open(request).await?).await };
-            let mut error = match within(REQUEST_LIMIT, exchange).await {
+            let reply = within(REQUEST_LIMIT, exchange).await;
+            drop(permit);
+            let mut error = match reply {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
@@ -95,8 +105,4 @@ pub(super) fn check_place(kind: &Kind, namespace: &str) -> Result<(), Error> {
         return Ok(());
     }
     Err(Cause::Invalid.error(format!("{namespace:?} cannot be a namespace")))
-}
-
-pub(super) fn too_large() -> Error {
-    Cause::Unavailable.error("the reply is larger than 16 MiB")
 }

@@ -1,19 +1,26 @@
 //! Writing: check, skip what changes nothing, send, and let the caches learn from the reply.
 
+use std::sync::Arc;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use davit_contract::{Cause, Error, Operation, Served, Target, Write};
 use serde_json::{Map, Value};
 
-use super::{Call, send::too_large};
+use super::Call;
 use crate::{
-    cache::{Caches, Receipt, Scanned, hash},
-    cluster::{Request, Status, Verb},
+    cache::{Caches, Entry, Receipt, Scanned, hash},
+    cluster::{Request, Status, Verb, too_large},
+    grant::Access,
     noop,
     plugin::count,
 };
 
 /// The API server's own limit.
 const MAX_BODY: usize = 3 << 20;
+/// How the server's 500 begins when it has turned a write down before storage. Any other leaves the outcome unknown,
+/// which costs every plugin that shares the cache.
+const TURNED_DOWN: [&str; 3] =
+    ["failed to create typed", "failed to create manager", "Internal error occurred: failed calling webhook"];
 
 impl Call {
     pub(super) async fn write(&self, write: Write) -> Result<Vec<u8>, Error> {
@@ -23,54 +30,71 @@ impl Call {
         if write.body.len() > MAX_BODY {
             return Err(Cause::OverLimit.error("a write may be at most 3 MiB"));
         }
-        self.saw(&target.kind, &target.subresource, &write.body);
-        let served = self.locate(target).await?;
-        let body = prepare(&write, &served)?;
-        if may_create(&write, &body) {
-            let (kind, name) = (&target.kind, &target.name);
-            let access = crate::grant::Access {
-                verb: "create",
-                group: kind.group(),
-                plural: &kind.plural,
-                subresource: "",
-                name,
-            };
-            account.check(&access, &target.namespace)?;
-        }
-
         let subresource = &*target.subresource;
+        self.saw(&target.kind, subresource, &write.body);
+        let served = self.locate(target).await?;
+
         let receipt = matches!(operation, Operation::Apply(_)).then(|| Receipt {
             to_subresource: !subresource.is_empty(),
             hash: hash((manager, subresource, &write.body)),
         });
-        let may_skip =
+        let changes_object =
             matches!(subresource, "" | "status") && !matches!(operation, Operation::Create | Operation::Delete);
-        if let Some(entry) = may_skip.then(|| self.current(&target.kind, &key)).flatten() {
+        // A skipped write shows the cached object, so it is a read.
+        let may_skip = changes_object && self.may("get", target);
+        let current = may_skip.then(|| self.current(&target.kind, &key)).flatten();
+        if let Some(entry) = current.as_ref().filter(|entry| receipt.is_some_and(|receipt| entry.has_receipt(receipt)))
+        {
+            return Ok(self.skip(target, entry));
+        }
+
+        let mut body = prepare(&write, &served)?;
+        if may_create(&write, &body) {
+            account.check(&access("create", target), &target.namespace)?;
+        }
+        if let Some(entry) = &current {
             let has_status = served.subresources.iter().any(|name| name == "status");
-            let proof = noop::Write { operation, body: &body, manager, subresource, has_status };
-            // A skipped write shows the cached object, so it is a read.
-            let may_read = self.admit("get", &Target { subresource: String::new(), ..target.clone() }).is_ok();
-            if may_read
-                && (receipt.is_some_and(|receipt| entry.has_receipt(receipt)) || noop::changes_nothing(&proof, &entry))
-            {
+            if noop::changes_nothing(&noop::Write { operation, body: &body, manager, subresource, has_status }, entry) {
                 receipt.iter().for_each(|receipt| entry.add_receipt(*receipt));
-                count(&account.counts.skipped_writes);
-                self.saw_cached(&target.kind, &entry);
-                return Ok(entry.json(false));
+                return Ok(self.skip(target, entry));
             }
         }
 
         let request = self.request(Verb::Write { operation, manager, body: body.to_string().into() }, target);
         let names_object = operation != Operation::Create || !subresource.is_empty();
         let request = Request { name: if names_object { &target.name } else { "" }, ..request };
+        if account.shared.dry_run.is_some() {
+            return Box::pin(self.rehearse(&write, &served, request, body)).await;
+        }
         let named = body["metadata"]["name"].as_str().filter(|name| !names_object && !name.contains('/'));
         let key = named.map_or(key, |name| crate::key(&target.namespace, name));
+        body.pointer_mut("/metadata/resourceVersion").map(Value::take);
+        // A tree can be a hundred times its text, and is not kept while the request waits.
+        let content = hash((&target.kind.plural, &key, subresource, std::mem::take(&mut body)));
+        let suspect = if changes_object { self.suspect(content, target).await } else { None };
+
         let mut pending = Pending { caches: &account.shared.caches, target, key: &key, known: false };
         count(&account.counts.writes);
         let reply = self.send(&request).await.and_then(|reply| reply.ok_or_else(too_large));
-        let reply = reply.inspect_err(|error| pending.known = error.cause != Cause::Unavailable)?;
+        let reply = reply.inspect_err(|error| {
+            pending.known =
+                error.cause != Cause::Unavailable || TURNED_DOWN.iter().any(|start| error.message.starts_with(start));
+        })?;
         self.saw(&target.kind, subresource, &reply);
+        self.note(format_args!("sent"));
+        suspect.into_iter().for_each(|suspect| self.judge(suspect, target, manager, &reply));
         Ok(pending.settle(&reply, &served, operation, receipt).unwrap_or(reply))
+    }
+
+    fn may(&self, verb: &str, target: &Target) -> bool {
+        self.account().config().grants.allows(&access(verb, target), &target.namespace)
+    }
+
+    fn skip(&self, target: &Target, entry: &Arc<Entry>) -> Vec<u8> {
+        count(&self.account().counts.skipped_writes);
+        self.note(format_args!("not sent, as it changes nothing"));
+        self.saw_cached(&target.kind, entry);
+        entry.json(false)
     }
 
     fn manager<'a>(&'a self, wanted: Option<&'a str>) -> Result<&'a str, Error> {
@@ -82,7 +106,12 @@ impl Call {
     }
 }
 
-fn verb(operation: Operation) -> &'static str {
+/// A verb on the object itself, whichever subresource the target names.
+fn access<'a>(verb: &'a str, Target { kind, name, .. }: &'a Target) -> Access<'a> {
+    Access { verb, group: kind.group(), plural: &kind.plural, subresource: "", name }
+}
+
+pub(super) fn verb(operation: Operation) -> &'static str {
     match operation {
         Operation::Create => "create",
         Operation::Update => "update",
@@ -145,7 +174,7 @@ fn fold_string_data(secret: &mut Map<String, Value>) -> Option<()> {
 }
 
 /// Whether the API server itself answers with the object. A `proxy`, say, answers with whatever is behind it.
-fn shows_object(subresource: &str) -> bool {
+pub(super) fn shows_object(subresource: &str) -> bool {
     matches!(subresource, "" | "status" | "finalize" | "approval" | "ephemeralcontainers" | "resize")
 }
 

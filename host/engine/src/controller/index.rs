@@ -3,10 +3,10 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     ops::Bound,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
-use davit_contract::{Returned, Task};
+use davit_contract::{Cause, Error, Returned, Task};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tracing::warn;
@@ -21,6 +21,9 @@ use crate::{
 /// With more changed keys than this, the index is built anew; that bounds one that is never read.
 const MAX_DIRTY: usize = 100_000;
 const MAX_VALUES: usize = 1024;
+/// Bytes for the values that a plugin computes, in all its indexes, and what each costs beyond its text.
+const MAX_COMPUTED: usize = 64 << 20;
+const OVERHEAD: usize = 64;
 
 pub(crate) struct Index {
     pub name: String,
@@ -62,19 +65,19 @@ impl Index {
         (prefix, after): (&str, Option<&str>),
         limit: usize,
         wanted: impl Fn(&Entry) -> bool,
-    ) -> Vec<Arc<Entry>> {
+    ) -> Result<Vec<Arc<Entry>>, Error> {
         let mut table = self.table.lock().await;
-        self.refresh(&mut table, controller, store).await;
+        self.refresh(&mut table, controller, store).await?;
         let start = match after.filter(|after| *after >= prefix) {
             Some(after) => Bound::Excluded((value.into(), after.into())),
             None => Bound::Included((value.into(), prefix.into())),
         };
         let filed = table.by_value.range::<(Key, Key), _>((start, Bound::Unbounded));
         let keys = filed.take_while(|(filed, key)| **filed == *value && key.starts_with(prefix));
-        keys.filter_map(|(_, key)| store.best(key)).filter(|entry| wanted(entry)).take(limit).collect()
+        Ok(keys.filter_map(|(_, key)| store.best(key)).filter(|entry| wanted(entry)).take(limit).collect())
     }
 
-    async fn refresh(&self, table: &mut Table, controller: &Arc<Controller>, store: &Store) {
+    async fn refresh(&self, table: &mut Table, controller: &Arc<Controller>, store: &Store) -> Result<(), Error> {
         let dirty = self.dirty.lock().replace(HashSet::new());
         match dirty {
             Some(keys) => table.to_do.extend(keys),
@@ -82,21 +85,32 @@ impl Index {
                 table.to_do = store.all().iter().map(|entry| &entry.key).chain(table.filed.keys()).cloned().collect()
             }
         }
-        let mut breather = Breather::default();
+        let (mut breather, indexed) = (Breather::default(), &controller.code.indexed);
+        let size = |filed: Option<&(u64, Vec<Key>)>| -> usize {
+            let values = filed.filter(|_| self.path.is_none()).into_iter().flat_map(|(_, values)| values);
+            values.map(|value| value.len() + OVERHEAD).sum()
+        };
         while let Some(key) = table.to_do.last().cloned() {
-            match store.best(&key) {
-                Some(entry)
-                    if entry.version != 0 && table.filed.get(&key).is_some_and(|(at, _)| *at == entry.version) => {}
-                Some(entry) => {
-                    let values = self.values(controller, store, &entry).await;
-                    table.file(&key, Some((entry.version, values)));
+            let (entry, filed) = (store.best(&key), table.filed.get(&key));
+            if entry.as_ref().zip(filed).is_none_or(|(entry, (at, _))| entry.version == 0 || *at != entry.version) {
+                let new = match entry {
+                    Some(entry) => Some((entry.version, self.values(controller, store, &entry).await)),
+                    None => None,
+                };
+                let (freed, needed) = (size(filed), size(new.as_ref()));
+                if indexed.load(Relaxed) + needed > MAX_COMPUTED + freed {
+                    // All are looked at again, so that objects which have gone since give their room back.
+                    self.touch(None);
+                    return Err(Cause::OverLimit.error("a plugin's indexes may hold 64 MiB of computed values"));
                 }
-                None => table.file(&key, None),
+                indexed.fetch_add(needed.wrapping_sub(freed), Relaxed);
+                table.file(&key, new);
             }
             table.to_do.pop();
             breather.breathe().await;
         }
         table.to_do.shrink_to(1024);
+        Ok(())
     }
 
     /// An object whose values cannot be had is filed under none, so that it does not fail other keys.
@@ -121,13 +135,8 @@ impl Index {
             };
         let account = &controller.code.account;
         if account.may_log() {
-            warn!(
-                plugin = account.name,
-                controller = name,
-                "cannot index {}: {}",
-                call.shown(&entry.key),
-                call.shown(&why)
-            );
+            let key = call.shown(&entry.key);
+            warn!(plugin = account.name, controller = name, key, "cannot index {key}: {}", call.shown(&why));
         }
         vec![]
     }

@@ -9,12 +9,12 @@ use super::{Controller, worker::Breather};
 use crate::{
     cache::Entry,
     call::{Call, Purpose},
-    queue::Priority,
+    queue::Why,
 };
 
 enum Job {
-    Map(u32, Arc<Entry>, Priority),
-    All { priority: Priority, remap: bool },
+    Map(u32, Arc<Entry>, Why),
+    All { why: Why, remap: bool },
 }
 
 pub(super) async fn run(controller: Arc<Controller>) {
@@ -26,8 +26,8 @@ pub(super) async fn run(controller: Arc<Controller>) {
         let job = {
             let mut backlog = inbox.backlog.lock();
             let job = match backlog.all_keys.take() {
-                Some(priority) => Some(Job::All { priority, remap: std::mem::take(&mut backlog.overflowed) }),
-                None => backlog.to_map.pop_front().map(|(watch, entry, priority)| Job::Map(watch, entry, priority)),
+                Some(why) => Some(Job::All { why, remap: std::mem::take(&mut backlog.overflowed) }),
+                None => backlog.to_map.pop_front().map(|(watch, entry, why)| Job::Map(watch, entry, why)),
             };
             if backlog.to_map.is_empty() && backlog.to_map.capacity() > 1024 {
                 backlog.to_map.shrink_to_fit();
@@ -36,16 +36,16 @@ pub(super) async fn run(controller: Arc<Controller>) {
             job
         };
         match job {
-            Some(Job::Map(watch, entry, priority)) => Box::pin(map(&controller, watch, &entry, priority)).await,
-            Some(Job::All { priority, remap }) => queue_all(&controller, priority, remap),
+            Some(Job::Map(watch, entry, why)) => Box::pin(map(&controller, watch, &entry, why)).await,
+            Some(Job::All { why, remap }) => queue_all(&controller, &why, remap),
             None => inbox.backlog_grew.notified().await,
         }
         breather.breathe().await;
     }
 }
 
-fn queue_all(controller: &Controller, priority: Priority, remap: bool) {
-    controller.push_constants(priority);
+fn queue_all(controller: &Controller, why: &Why, remap: bool) {
+    controller.push_constants(why);
     let watches = controller.watches.read().clone();
     let by_object = watches.iter().filter(|watched| match watched.declared.keys {
         Keys::Itself | Keys::Owner(_) | Keys::Namespace => true,
@@ -54,35 +54,28 @@ fn queue_all(controller: &Controller, priority: Priority, remap: bool) {
     });
     for feed in by_object.flat_map(|watched| &watched.feeds) {
         for entry in feed.store.all() {
-            feed.route.push_keys(&entry, priority);
-            feed.route.push_for_mapping(&entry, Priority::Background);
+            feed.route.push_keys(&entry, why);
+            feed.route.push_for_mapping(&entry, &Why::Listed);
         }
     }
 }
 
-async fn map(controller: &Arc<Controller>, watch: u32, entry: &Arc<Entry>, priority: Priority) {
+async fn map(controller: &Arc<Controller>, watch: u32, entry: &Arc<Entry>, why: Why) {
     let call = Call::new(controller, entry.key.clone(), Purpose::Map);
     let kind = controller.watches.read()[watch as usize].declared.kind.clone();
     call.saw_cached(&kind, entry);
     let task = Task::MapKeys { controller: &controller.declared.name, watch, object: &entry.json(false) };
     let queued = call.run(task).await.and_then(|returned| match returned {
-        Returned::Strings(keys) => {
-            call.enqueue(&controller.inbox.queue, keys?, priority).map_err(|error| error.message)
-        }
+        Returned::Strings(keys) => call.enqueue(&controller.inbox.queue, keys?, &why).map_err(|error| error.message),
         _ => Err("it returned no keys".into()),
     });
-    if let Err(why) = queued {
+    if let Err(error) = queued {
         let account = &controller.code.account;
         if account.may_log() {
             let (plugin, controller) = (&account.name, &controller.declared.name);
-            warn!(
-                plugin,
-                controller,
-                "cannot map {kind} {}, so all keys are queued: {}",
-                call.shown(&entry.key),
-                call.shown(&why)
-            );
+            let key = call.shown(&entry.key);
+            warn!(plugin, controller, key, "cannot map {kind} {key}, so all keys are queued: {}", call.shown(&error));
         }
-        controller.inbox.queue_all(Priority::Background);
+        controller.inbox.queue_all(Why::Everything);
     }
 }

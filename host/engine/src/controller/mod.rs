@@ -7,12 +7,10 @@ mod timers;
 mod watched;
 mod worker;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::{sync::Arc, time::Duration};
 
 use davit_contract::Keys;
+use futures::{FutureExt, future::BoxFuture};
 use parking_lot::{Mutex, RwLock};
 use route::Inbox;
 pub(crate) use watched::{Feed, Watched};
@@ -21,14 +19,16 @@ use crate::{
     Key,
     cache::Health,
     grant::{Grant, Reach, watch_right},
+    measures::Measures,
     plugin::Code,
     printable,
-    queue::Priority,
+    queue::Why,
     status::{ControllerStatus, State},
 };
 
 pub(crate) struct Controller {
     pub declared: davit_contract::Controller,
+    name: Arc<str>,
     pub code: Arc<Code>,
     inbox: Arc<Inbox>,
     /// The declared watches, then those added at run time.
@@ -36,8 +36,6 @@ pub(crate) struct Controller {
     /// The start-up key, until it has succeeded.
     gate: Mutex<Option<Key>>,
     pub report: Mutex<Report>,
-    reconciles: AtomicU64,
-    errors: AtomicU64,
 }
 
 #[derive(Default)]
@@ -47,6 +45,7 @@ pub(crate) struct Report {
     failures: Vec<(Key, String)>,
     /// Why the start-up key failed for good.
     parked: Option<String>,
+    measures: Measures,
 }
 
 impl Controller {
@@ -54,35 +53,33 @@ impl Controller {
         let inbox = Arc::new(Inbox::new(code.queues.get(&declared.name).cloned().unwrap_or_default()));
         let watches = std::mem::take(&mut declared.watches).into_iter().filter(|_| declared.skipped.is_none());
         let watches = watches.zip(0..).map(|(watch, position)| Watched::start(watch, position, &inbox, &code, grant));
-        let controller = Arc::new(Self {
+        Arc::new(Self {
+            name: declared.name.as_str().into(),
             watches: RwLock::new(watches.collect()),
             gate: Mutex::new(declared.startup_key.as_deref().map(Key::from)),
             report: Mutex::default(),
-            reconciles: AtomicU64::new(0),
-            errors: AtomicU64::new(0),
             declared,
             code,
             inbox,
-        });
-        if controller.declared.skipped.is_none() {
-            controller.spawn_tasks();
-        }
-        controller
+        })
     }
 
-    fn spawn_tasks(self: &Arc<Self>) {
+    /// Queues its first keys, and returns the work that runs it.
+    pub fn jobs(self: &Arc<Self>) -> Vec<BoxFuture<'static, ()>> {
+        if self.declared.skipped.is_some() {
+            return vec![];
+        }
         let periodic = self.declared.periodic_keys.iter().map(|(key, _)| key);
         for key in self.declared.startup_key.iter().chain(periodic) {
-            self.inbox.queue.push(key.as_str().into(), Priority::Change);
+            self.inbox.queue.push(key.as_str().into(), Why::Start);
         }
-        self.push_constants(Priority::Change);
+        self.push_constants(&Why::Start);
         self.refresh_readiness();
-        let (tasks, code) = (&self.code.account.shared.tasks, &self.code);
-        tasks.spawn(code.retired.clone().run_until_cancelled_owned(timers::run(self.clone())));
-        tasks.spawn(code.retired.clone().run_until_cancelled_owned(mapper::run(self.clone())));
-        for _ in 0..if code.account.shared.stepped { 0 } else { self.workers() } {
-            tasks.spawn(code.aborted.clone().run_until_cancelled_owned(worker::run(self.clone())));
-        }
+        let (controller, retired) = (self.clone(), self.code.retired.clone());
+        let clockwork = [timers::run(controller.clone()).boxed(), mapper::run(controller).boxed()];
+        let clockwork = clockwork.map(|job| retired.clone().run_until_cancelled_owned(job).map(drop).boxed());
+        let workers = if self.code.account.shared.stepped { 0 } else { self.workers() };
+        clockwork.into_iter().chain((0..workers).map(|_| worker::run(self.clone()).boxed())).collect()
     }
 
     fn workers(&self) -> usize {
@@ -92,25 +89,34 @@ impl Controller {
     /// Queues a key or, with `None`, all keys.
     pub fn enqueue(&self, key: Option<&str>) {
         match key {
-            Some(key) => self.inbox.queue.push(key.into(), Priority::Change),
-            None => self.inbox.queue_all(Priority::Background),
+            Some(key) => self.inbox.queue.push(key.into(), Why::Period),
+            None => self.inbox.queue_all(Why::Everything),
         }
     }
 
-    fn push_constants(&self, priority: Priority) {
+    pub fn slow(&self, key: &Key, delay: Duration) {
+        self.inbox.queue.slow(key, delay);
+    }
+
+    /// What it is doing with a key, if anything.
+    pub fn standing(&self, key: &str) -> Option<String> {
+        Some(printable(&format!("{} {}", self.name, self.inbox.queue.standing(key)?)))
+    }
+
+    fn push_constants(&self, why: &Why) {
         for watched in self.watches.read().iter() {
             if let Keys::Constant(key) = &watched.declared.keys {
-                self.inbox.queue.push(key.as_str().into(), priority);
+                self.inbox.queue.push(key.as_str().into(), why.clone());
             }
         }
     }
 
-    /// Adds a watch at run time.
-    pub fn add_watch(&self, watch: davit_contract::Watch, grant: &Grant) {
+    /// Adds a watch at run time, and returns whether it is new.
+    pub fn add_watch(&self, watch: davit_contract::Watch, grant: &Grant) -> bool {
         let mut watches = self.watches.write();
-        if watches.iter().all(|known| known.declared != watch) {
-            watches.push(Watched::start(watch, watched::ADDED, &self.inbox, &self.code, grant));
-        }
+        let is_new = watches.iter().all(|known| known.declared != watch);
+        watches.extend(is_new.then(|| Watched::start(watch, watched::ADDED, &self.inbox, &self.code, grant)));
+        is_new
     }
 
     pub fn watches_are_allowed_by(&self, grant: &Grant) -> bool {
@@ -126,20 +132,21 @@ impl Controller {
         let declared = watches.iter().filter(|watched| watched.position != watched::ADDED);
         let mut feeds =
             declared.flat_map(|watched| watched.feeds.iter().map(|feed| (watched.declared.optional, &feed.store)));
+        let since = self.code.term.as_ref().and_then(|term| term.after_another);
         feeds.find_map(|(optional, store)| {
             let kind = &store.spec.kind;
             match store.health() {
-                Health::Live | Health::Stale(_) => None,
+                Health::Live | Health::Stale(_) if store.is_listed_since(since) => None,
                 Health::NotServed if optional => None,
                 Health::NotServed => {
                     Some(format!("the cluster does not serve {kind} ({}); install its CRD", kind.api_version))
                 }
-                Health::Listing => Some(format!("{kind} are being listed")),
-                Health::Failing(why) if why.contains("forbidden") => {
+                Health::Listing | Health::Live => Some(format!("{kind} are being listed")),
+                Health::Failing(why) | Health::Stale(why) if why.contains("forbidden") => {
                     let command = self.code.account.config().rbac_command();
                     Some(format!("cannot list {kind}: {why}. To give the host that right: {command}"))
                 }
-                Health::Failing(why) => Some(format!("cannot list {kind}: {why}")),
+                Health::Failing(why) | Health::Stale(why) => Some(format!("cannot list {kind}: {why}")),
             }
         })
     }
@@ -167,8 +174,9 @@ impl Controller {
             queued: depth.queued + pending,
             running: depth.running,
             delayed: depth.delayed,
-            reconciles: self.reconciles.load(Relaxed),
-            errors: self.errors.load(Relaxed),
+            reconciles: report.measures.ran.buckets.iter().sum(),
+            errors: report.measures.retried + report.measures.failed,
+            measures: Measures { added: depth.added, workers: self.workers(), ..report.measures.clone() },
             last_error: report.failures.last().map(|(key, error)| format!("{}: {error}", printable(key))),
         }
     }

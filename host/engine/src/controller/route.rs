@@ -18,7 +18,7 @@ use crate::{
     Key,
     cache::{Entry, Subscriber},
     discovery::Discovery,
-    queue::{Priority, Queue},
+    queue::{Priority, Queue, Why},
     scan::find,
     split_key,
 };
@@ -41,8 +41,8 @@ pub(super) struct Inbox {
 /// What cannot be turned into keys under a store's lock.
 #[derive(Default)]
 pub(super) struct Backlog {
-    pub to_map: VecDeque<(u32, Arc<Entry>, Priority)>,
-    pub all_keys: Option<Priority>,
+    pub to_map: VecDeque<(u32, Arc<Entry>, Why)>,
+    pub all_keys: Option<Why>,
     pub overflowed: bool,
 }
 
@@ -52,19 +52,23 @@ impl Inbox {
         Self { queue, ready, health_changed, backlog, backlog_grew, in_hand }
     }
 
-    pub fn queue_all(&self, priority: Priority) {
+    pub fn queue_all(&self, why: Why) {
         let mut backlog = self.backlog.lock();
-        backlog.all_keys = backlog.all_keys.max(Some(priority));
+        backlog.all_keys.get_or_insert(why);
         self.backlog_grew.notify_one();
     }
 
-    fn map(&self, watch: u32, entry: &Arc<Entry>, priority: Priority) {
+    fn map(&self, watch: u32, entry: &Arc<Entry>, why: &Why) {
         let mut backlog = self.backlog.lock();
         // A list's objects are in the cache anyway; it is old versions that must not pile up.
-        if priority == Priority::Change && backlog.to_map.len() >= MAX_BACKLOG {
-            *backlog = Backlog { overflowed: true, all_keys: Some(priority), ..Backlog::default() };
+        if why.priority() == Priority::Change && backlog.to_map.len() >= MAX_BACKLOG {
+            *backlog = Backlog {
+                overflowed: true,
+                all_keys: Some(Why::event(&["too many objects changed to map each"])),
+                ..Backlog::default()
+            };
         }
-        backlog.to_map.push_back((watch, entry.clone(), priority));
+        backlog.to_map.push_back((watch, entry.clone(), why.clone()));
         self.backlog_grew.notify_one();
     }
 
@@ -79,6 +83,7 @@ pub(super) struct Route {
     inbox: Arc<Inbox>,
     discovery: Arc<Discovery>,
     position: u32,
+    kind: String,
     filter: Filter,
     keys: Keys,
     pub indexes: Vec<Index>,
@@ -101,6 +106,7 @@ impl Route {
             inbox,
             discovery,
             position,
+            kind: watch.kind.name.clone(),
             filter,
             keys: watch.keys.clone(),
             indexes: watch.indexes.iter().map(Index::new).collect(),
@@ -108,8 +114,8 @@ impl Route {
     }
 
     /// Queues the keys that the declaration alone gives an object.
-    pub fn push_keys(&self, entry: &Entry, priority: Priority) {
-        let push = |key: Key| self.inbox.queue.push(key, priority);
+    pub fn push_keys(&self, entry: &Entry, why: &Why) {
+        let push = |key: Key| self.inbox.queue.push(key, why.clone());
         let namespace = split_key(&entry.key).0;
         match &self.keys {
             Keys::Itself => push(entry.key.clone()),
@@ -130,9 +136,9 @@ impl Route {
         }
     }
 
-    pub fn push_for_mapping(&self, entry: &Arc<Entry>, priority: Priority) {
+    pub fn push_for_mapping(&self, entry: &Arc<Entry>, why: &Why) {
         if self.keys == Keys::Custom {
-            self.inbox.map(self.position, entry, priority);
+            self.inbox.map(self.position, entry, why);
         }
     }
 
@@ -155,12 +161,18 @@ impl Subscriber for Route {
         }
         if self.keys == Keys::All {
             // Running every key at once is background work, whatever caused it.
-            return self.inbox.queue_all(Priority::Background);
+            return self.inbox.queue_all(Why::Everything);
         }
+        let why = match (priority, old, new) {
+            (Priority::Background, ..) | (_, None, None) => Why::Listed,
+            (_, None, Some(new)) => Why::event(&[&self.kind, &new.key, "appeared"]),
+            (_, Some(_), Some(new)) => Why::event(&[&self.kind, &new.key, "changed"]),
+            (_, Some(old), None) => Why::event(&[&self.kind, &old.key, "went"]),
+        };
         let depends_on_content = matches!(self.keys, Keys::Owner(_) | Keys::Custom);
         for entry in old.filter(|_| depends_on_content || new.is_none()).into_iter().chain(new) {
-            self.push_keys(entry, priority);
-            self.push_for_mapping(entry, priority);
+            self.push_keys(entry, &why);
+            self.push_for_mapping(entry, &why);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use davit_contract::{Scope, Watch};
+use davit_contract::{Keys, Scope, Watch};
 
 use super::{
     index::Index,
@@ -40,6 +40,11 @@ impl Watched {
         };
         namespaces.sort();
         namespaces.dedup();
+        // A standby gathers no keys: it gets them all when it takes over.
+        let routed = match code.term {
+            Some(_) => declared.clone(),
+            None => Watch { keys: Keys::Nothing, indexes: vec![], ..declared.clone() },
+        };
         let feeds = namespaces.into_iter().map(|namespace| {
             let spec = Spec {
                 kind: declared.kind.clone(),
@@ -48,8 +53,12 @@ impl Watched {
                 fields: Fields::parse(&declared.fields).unwrap_or_default(),
                 metadata_only: declared.metadata_only,
             };
-            let route = Arc::new(Route::new(&declared, position, inbox.clone(), code.account.shared.discovery.clone()));
-            Feed { store: code.account.shared.caches.subscribe(spec, route.clone()), route }
+            let route = Arc::new(Route::new(&routed, position, inbox.clone(), code.account.shared.discovery.clone()));
+            let store = code.account.shared.caches.subscribe(spec, route.clone());
+            if let Some(since) = code.term.as_ref().and_then(|term| term.after_another).filter(|_| position != ADDED) {
+                store.list_again(since);
+            }
+            Feed { store, route }
         });
         Arc::new(Self { feeds: feeds.collect(), position, declared })
     }

@@ -12,7 +12,7 @@ use super::Controller;
 use crate::{
     Key,
     call::{Call, Purpose},
-    plugin::count,
+    plugin::{Past, pause},
     printable,
     queue::{Next, Turn},
 };
@@ -55,7 +55,7 @@ async fn take_turn(controller: &Arc<Controller>, turn: Turn<'_>, is_gate: bool) 
     if controller.code.retired.is_cancelled() {
         return;
     }
-    let next = match reconcile(controller, &turn.key, is_gate).await {
+    let next = match reconcile(controller, &turn, is_gate).await {
         Outcome::Done | Outcome::Failed(_) => Next::Nothing,
         Outcome::Again(delay) => Next::After(Duration::from_millis(delay)),
         Outcome::Retry(_) => Next::Retry,
@@ -68,22 +68,23 @@ impl Controller {
     pub async fn step(self: &Arc<Self>) -> Option<(Key, Outcome)> {
         let (gate, ready) = (self.gate.lock().clone(), *self.inbox.ready.borrow());
         let turn = ready.then(|| self.inbox.queue.pop(1, gate.as_ref()))??;
-        let (key, outcome) = (turn.key.clone(), reconcile(self, &turn.key, gate.is_some()).await);
+        let (key, outcome) = (turn.key.clone(), reconcile(self, &turn, gate.is_some()).await);
         turn.finish(Next::Nothing);
         Some((key, outcome))
     }
 }
 
 /// Calls the guest and reports the outcome, whose text is then fit to be printed.
-async fn reconcile(controller: &Arc<Controller>, key: &Key, is_gate: bool) -> Outcome {
-    let name = &controller.declared.name;
+async fn reconcile(controller: &Arc<Controller>, turn: &Turn<'_>, is_gate: bool) -> Outcome {
+    let (name, key, account) = (&controller.declared.name, &turn.key, &controller.code.account);
     let call = Call::new(controller, key.clone(), Purpose::Reconcile);
-    let mut outcome = match call.run(Task::Reconcile { controller: name, key }).await {
+    let returned = call.run(Task::Reconcile { controller: name, key }).await;
+    let (trapped, took) = (returned.is_err(), turn.started.elapsed());
+    let mut outcome = match returned {
         Ok(Returned::Outcome(outcome)) => outcome,
         Ok(_) => Outcome::Retry("it returned no outcome".into()),
         Err(trap) => Outcome::Retry(trap),
     };
-    count(&controller.reconciles);
     let error = match &mut outcome {
         Outcome::Done | Outcome::Again(_) => None,
         Outcome::Retry(error) | Outcome::Failed(error) => {
@@ -92,15 +93,28 @@ async fn reconcile(controller: &Arc<Controller>, key: &Key, is_gate: bool) -> Ou
         }
     };
 
+    let (steps, wrote) = call.take_trace();
+    let (why, started) = (turn.why.clone(), turn.started);
+    let past = Past {
+        controller: controller.name.clone(),
+        key: key.clone(),
+        why,
+        started,
+        took,
+        steps,
+        outcome: outcome.clone(),
+    };
+    account.history.lock().add(past, wrote);
+
     let mut report = controller.report.lock();
+    report.measures.add(&outcome, turn.waited, took);
+    report.measures.trapped += u64::from(trapped);
     report.failures.retain(|(failed, _)| failed != key);
     if is_gate {
         report.parked = error.clone().filter(|_| matches!(outcome, Outcome::Failed(_)));
         controller.gate.lock().take_if(|_| error.is_none());
     }
     if let Some(error) = error {
-        count(&controller.errors);
-        let account = &controller.code.account;
         let (plugin, shown_key) = (&account.name, printable(key));
         // Losing a race for an object is routine, and the retry mends it.
         if error.contains("the object has been modified") {
@@ -128,7 +142,7 @@ impl Default for Breather {
 impl Breather {
     pub async fn breathe(&mut self) {
         if self.0.elapsed() > Duration::from_millis(1) {
-            tokio::task::yield_now().await;
+            pause().await;
             self.0 = Instant::now();
         }
     }

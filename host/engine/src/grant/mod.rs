@@ -1,6 +1,7 @@
 //! What the admin allows a plugin, and what it still lacks.
 
 mod origin;
+mod peril;
 mod rule;
 mod wants;
 

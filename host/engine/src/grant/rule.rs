@@ -91,12 +91,8 @@ struct Written {
     #[serde(default)]
     resource_names: Vec<String>,
     /// A key with no value must not read as no key, which grants every namespace.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "crate::config::present")]
     namespaces: Option<Vec<String>>,
-}
-
-fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
-    crate::config::or_default(from).map(Some)
 }
 
 impl<'de> Deserialize<'de> for Rule {

@@ -77,6 +77,14 @@ impl Wants {
         self.missing_of(self.rights.iter().filter(|right| !met(right)), config, &self.granted_so_far(&config.grants))
     }
 
+    /// Why the plugin may not run with this file, if it may not.
+    pub fn complaint(&self, config: &Config) -> Option<String> {
+        let unmet = Some(self.unmet(config).phrases()).filter(|unmet| !unmet.is_empty())?;
+        let more = if unmet.len() > 3 { format!("; and {} more", unmet.len() - 3) } else { String::new() };
+        let wanted = unmet[..unmet.len().min(3)].join("; ");
+        Some(format!("it wants: {wanted}{more}. To see all and allow it: {}", config.grant_command()))
+    }
+
     /// What the file needs for every right, optional ones too, with `reach` for those whose place the admin chooses.
     pub fn missing(&self, config: &Config, reach: &Reach) -> Missing {
         self.missing_of(self.rights.iter(), config, reach)

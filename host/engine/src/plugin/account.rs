@@ -9,9 +9,10 @@ use davit_contract::Error;
 use parking_lot::{Mutex, RwLock};
 use tokio::time::Instant;
 
+use super::{budget::Budget, history::History, load::Load};
 use crate::{
     account_name,
-    call::{RecentEvents, RecentSecrets},
+    call::{Fights, Printed, RecentEvents, RecentSecrets},
     config::Config,
     engine::Shared,
     grant::{self, Access},
@@ -20,8 +21,6 @@ use crate::{
     redact::Secrets,
 };
 
-/// Requests to the API server and beyond. More are slowed.
-const REQUESTS: Rate = Rate::per_second(2000, 2000);
 /// Log lines. More are dropped.
 const LOGS: Rate = Rate::per_second(100, 1000);
 
@@ -39,7 +38,11 @@ pub(crate) struct Account {
     pub recent_secrets: RecentSecrets,
     pub events: Mutex<RecentEvents>,
     pub counts: Counts,
-    requests: Mutex<Debt>,
+    pub fights: Mutex<Fights>,
+    pub history: Mutex<History>,
+    pub printed: Mutex<Printed>,
+    pub load: Arc<Load>,
+    requests: Mutex<Budget>,
     logs: Mutex<Debt>,
 }
 
@@ -56,8 +59,10 @@ impl Account {
         let manager = account_name(name);
         let user = format!("system:serviceaccount:{}:{manager}", shared.namespace);
         let (config, memo, secrets, recent_secrets, events, counts, requests, logs) = Default::default();
+        let (fights, history, printed) = Default::default();
         Self {
             name: name.into(),
+            load: Arc::new(Load::new(shared.threads)),
             user,
             manager,
             shared,
@@ -67,6 +72,9 @@ impl Account {
             recent_secrets,
             events,
             counts,
+            fights,
+            history,
+            printed,
             requests,
             logs,
         }
@@ -86,7 +94,7 @@ impl Account {
 
     /// Waits until the plugin may send another request.
     pub async fn pace(&self) {
-        let wait = REQUESTS.book(&mut self.requests.lock(), Instant::now());
+        let wait = self.requests.lock().book(&self.shared.company, Instant::now());
         if !wait.is_zero() {
             tokio::time::sleep(wait).await;
         }

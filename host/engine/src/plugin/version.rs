@@ -1,8 +1,13 @@
 //! One module with one file: checked, then running.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicUsize},
+};
 
 use davit_contract::Description;
+use futures::{StreamExt, stream::FuturesUnordered};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -12,14 +17,15 @@ use crate::{
     config::{Config, Limits},
     controller::Controller,
     describe,
-    grant::Wants,
+    election::{Finalizers, Term},
+    grant::{Grant, Wants},
     identify, printable,
     queue::Queue,
-    status::{ControllerStatus, State},
+    status::State,
 };
 
 /// A module and a file that go together.
-pub(super) struct Candidate {
+pub(crate) struct Candidate {
     pub config: Arc<Config>,
     pub guest: Arc<dyn Guest>,
     pub version: String,
@@ -27,17 +33,28 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub async fn validate(config: Config, guest: Arc<dyn Guest>) -> Result<Self, Refusal> {
+    pub(super) async fn validate(config: Config, guest: Arc<dyn Guest>) -> Result<Self, Refusal> {
         let about = identify(&*guest, &config.limits()).await.map_err(Refusal::invalid)?;
         let description = describe(&*guest, &config).await.map_err(Refusal::invalid)?;
-        let unmet = Wants::of(&description).unmet(&config).phrases();
-        if !unmet.is_empty() {
-            let more = if unmet.len() > 3 { format!("; and {} more", unmet.len() - 3) } else { String::new() };
-            let wanted = unmet[..unmet.len().min(3)].join("; ");
-            let reason = format!("it wants: {wanted}{more}. To see all and allow it: {}", config.grant_command());
+        if let Some(reason) = Wants::of(&description).complaint(&config) {
             return Err(Refusal { state: State::AwaitingGrant, reason });
         }
         Ok(Self { config: Arc::new(config), guest, version: about.version, description })
+    }
+
+    pub fn is_allowed_by(&self, config: &Config) -> bool {
+        *config == *self.config || Wants::of(&self.description).complaint(config).is_none()
+    }
+
+    pub fn finalizers(&self) -> Finalizers {
+        Finalizers::of(&self.description.finalizers, &self.config.grants)
+    }
+}
+
+/// Whether starting the one in place of the other would change nothing.
+impl PartialEq for Candidate {
+    fn eq(&self, other: &Self) -> bool {
+        self.config == other.config && self.guest.digest() == other.guest.digest()
     }
 }
 
@@ -48,10 +65,16 @@ pub(crate) struct Code {
     pub settings: Vec<u8>,
     pub limits: Limits,
     pub field_managers: Vec<String>,
+    /// `None` on a standby, which only keeps its caches.
+    pub term: Option<Arc<Term>>,
     /// By controller, for those that run.
     pub queues: HashMap<String, Arc<Queue>>,
     /// Reconciles that may run at once.
     pub slots: Semaphore,
+    /// The bytes of the values that it has computed for its indexes.
+    pub indexed: AtomicUsize,
+    /// The watches that it has added at run time, and their feeds, by plural.
+    pub added: Mutex<HashMap<String, (usize, usize)>>,
     /// Starts no more calls.
     pub retired: CancellationToken,
     /// Also stops those that are running.
@@ -60,26 +83,27 @@ pub(crate) struct Code {
 
 /// Dropping it lets running reconciles finish, and starts no more.
 pub(crate) struct Version {
-    pub name: String,
     pub code: Arc<Code>,
-    config: Arc<Config>,
-    wants: Wants,
     pub controllers: Vec<Arc<Controller>>,
 }
 
 impl Version {
-    pub(super) fn start(candidate: Candidate, account: Arc<Account>) -> Self {
-        let Candidate { config, guest, version: name, description } = candidate;
-        let (wants, limits) = (Wants::of(&description), config.limits());
-        let queue = |name: &String| (name.clone(), account.shared.queue(&account.name, name));
-        let aborted = account.shared.abort.child_token();
+    pub(super) fn start(candidate: &Candidate, account: Arc<Account>, term: Option<Arc<Term>>) -> Self {
+        let Candidate { config, guest, description, .. } = candidate;
+        let running = description.controllers.iter().filter(|it| it.skipped.is_none() && term.is_some());
+        let queues = running.map(|it| (it.name.clone(), account.shared.queue(&account.name, &it.name))).collect();
+        let (limits, aborted) =
+            (config.limits(), term.as_ref().map(|term| term.ended.child_token()).unwrap_or_default());
         let code = Arc::new(Code {
             guest: guest.fresh(),
             settings: config.settings_json(),
-            field_managers: description.field_managers,
-            queues: description.controllers.iter().filter(|c| c.skipped.is_none()).map(|c| queue(&c.name)).collect(),
+            field_managers: description.field_managers.clone(),
             slots: Semaphore::new(limits.concurrency),
+            indexed: AtomicUsize::new(0),
+            added: Mutex::default(),
             retired: aborted.child_token(),
+            term,
+            queues,
             aborted,
             limits,
             account,
@@ -88,18 +112,18 @@ impl Version {
             declared.skipped = declared.skipped.map(|reason| printable(&reason));
             Controller::start(declared, code.clone(), &config.grants)
         };
-        let controllers = description.controllers.into_iter().map(start).collect();
-        Self { name, code, config, wants, controllers }
+        let controllers: Vec<_> = description.controllers.iter().cloned().map(start).collect();
+        if let Some(term) = &code.term {
+            let mut jobs: FuturesUnordered<_> = controllers.iter().flat_map(Controller::jobs).collect();
+            let work =
+                code.aborted.clone().run_until_cancelled_owned(async move { while jobs.next().await.is_some() {} });
+            code.account.shared.tasks.spawn(term.versions.track_future(code.account.load.clone().run(Box::pin(work))));
+        }
+        Self { code, controllers }
     }
 
-    /// Whether starting `candidate` would change nothing.
-    pub(super) fn is(&self, candidate: &Candidate) -> bool {
-        !self.is_aborted() && self.config == candidate.config && self.code.guest.digest() == candidate.guest.digest()
-    }
-
-    pub fn is_allowed_by(&self, config: &Config) -> bool {
-        self.wants.unmet(config).phrases().is_empty()
-            && self.controllers.iter().all(|controller| controller.watches_are_allowed_by(&config.grants))
+    pub fn watches_are_allowed_by(&self, grant: &Grant) -> bool {
+        self.controllers.iter().all(|controller| controller.watches_are_allowed_by(grant))
     }
 
     pub fn retire(&self) {
@@ -108,14 +132,6 @@ impl Version {
 
     pub fn abort(&self) {
         self.code.aborted.cancel();
-    }
-
-    pub fn is_aborted(&self) -> bool {
-        self.code.aborted.is_cancelled()
-    }
-
-    pub fn status(&self) -> Vec<ControllerStatus> {
-        self.controllers.iter().map(|controller| controller.status()).collect()
     }
 }
 

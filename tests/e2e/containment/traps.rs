@@ -1,4 +1,4 @@
-//! Plugins that misbehave, beside one that does not.
+//! Reconciles that trap, or say what they should not.
 
 use davit_tests::{Cluster, becomes, until};
 use serde_json::json;

@@ -2,13 +2,16 @@
 //!
 //! The queue outlives a plugin's versions, which is what keeps a key from overlapping itself across a reload.
 
+mod why;
+
 use std::{
-    collections::{BTreeSet, HashMap, VecDeque},
+    collections::{BTreeSet, HashMap, VecDeque, hash_map::Entry},
     time::Duration,
 };
 
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
+pub(crate) use why::Why;
 
 use crate::{
     Key,
@@ -24,6 +27,8 @@ const LONGEST_DELAY: Duration = Duration::from_secs(366 * 24 * 3600);
 const BACKGROUND_TURN: u64 = 4;
 /// Collections smaller than this are not worth tidying.
 const SMALL: usize = 1024;
+/// What a waiting key costs beyond its bytes.
+pub(crate) const KEY_OVERHEAD: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Priority {
@@ -54,7 +59,7 @@ pub(crate) struct Queue {
 struct Inner {
     slots: HashMap<Key, Slot>,
     /// By priority. An entry counts only while its key's state holds the same ticket.
-    lanes: [VecDeque<(u64, Key)>; 2],
+    lanes: [VecDeque<(u32, Key)>; 2],
     timers: BTreeSet<(Instant, Key)>,
     debts: HashMap<Key, Debt>,
     tidy_debts_at: usize,
@@ -62,22 +67,26 @@ struct Inner {
     turns: u64,
     running: usize,
     delayed: usize,
+    invented: usize,
 }
 
 struct Slot {
     state: State,
+    why: Why,
     failures: u32,
+    /// The plugin itself queued it.
+    invented: bool,
 }
 
 #[derive(Clone, Copy)]
 enum State {
     Ready {
-        ticket: u64,
-        priority: Priority,
+        ticket: u32,
+        since: Instant,
     },
     /// `again` is set by a change during the run.
     Running {
-        again: Option<Priority>,
+        again: bool,
     },
     /// Has work to do, but ran too often.
     Slowed,
@@ -92,12 +101,19 @@ pub(crate) struct Depth {
     pub queued: usize,
     pub running: usize,
     pub delayed: usize,
+    /// About how many bytes the keys take that the plugin itself queued.
+    pub invented: usize,
+    /// How often a key has become ready.
+    pub added: u64,
 }
 
 /// A key that is running. If it is dropped unfinished, the key is queued again.
 pub(crate) struct Turn<'a> {
     queue: &'a Queue,
     pub key: Key,
+    pub why: Why,
+    pub started: Instant,
+    pub waited: Duration,
     next: Next,
 }
 
@@ -107,19 +123,57 @@ impl Queue {
         Self { unpaced: true, ..Self::default() }
     }
 
-    pub fn push(&self, key: Key, priority: Priority) {
-        let mut inner = self.inner.lock();
-        match inner.slots.get_mut(&key).map(|slot| &mut slot.state) {
-            Some(State::Running { again }) => *again = Some(priority).max(*again),
-            Some(State::Ready { priority: queued, .. }) if *queued >= priority => {}
-            Some(State::Slowed) => {}
-            Some(&mut State::Delayed { until }) => {
+    pub fn push(&self, key: Key, why: Why) {
+        self.add(key, why, false);
+    }
+
+    /// Pushes a key that the plugin came up with, and that so counts towards [`Depth::invented`].
+    pub fn push_invented(&self, key: Key, why: Why) {
+        self.add(key, why, true);
+    }
+
+    fn add(&self, key: Key, why: Why, invented: bool) {
+        let inner = &mut *self.inner.lock();
+        let slot = match inner.slots.entry(key.clone()) {
+            Entry::Occupied(slot) => slot.into_mut(),
+            Entry::Vacant(place) => {
+                inner.invented += if invented { key.len() + KEY_OVERHEAD } else { 0 };
+                place.insert(Slot { state: State::Slowed, why, failures: 0, invented });
+                return self.admit(inner, key);
+            }
+        };
+        let is_more_urgent = why.priority() > slot.why.priority();
+        match &mut slot.state {
+            State::Running { again } if !*again || is_more_urgent => (*again, slot.why) = (true, why),
+            State::Ready { .. } if is_more_urgent => {
+                slot.why = why;
+                self.admit(inner, key);
+            }
+            &mut State::Delayed { until } => {
+                slot.why = why;
                 inner.timers.remove(&(until, key.clone()));
                 inner.delayed -= 1;
-                self.admit(&mut inner, key, priority);
+                self.admit(inner, key);
             }
-            Some(State::Ready { .. }) | None => self.admit(&mut inner, key, priority),
+            State::Running { .. } | State::Ready { .. } | State::Slowed => {}
         }
+    }
+
+    /// Keeps a key that is running from running again for a while.
+    pub fn slow(&self, key: &Key, delay: Duration) {
+        KEY_RATE.hold(self.inner.lock().debts.entry(key.clone()).or_default(), delay);
+    }
+
+    /// What is to become of a key, in words.
+    pub fn standing(&self, key: &str) -> Option<String> {
+        let inner = self.inner.lock();
+        let Slot { state, why, .. } = inner.slots.get(key)?;
+        Some(match state {
+            State::Running { .. } => "is running it".into(),
+            State::Ready { .. } => format!("has it queued: {why}"),
+            State::Slowed => format!("holds it back for running too often: {why}"),
+            State::Delayed { until } => format!("runs it in {} s: {why}", (*until - Instant::now()).as_secs()),
+        })
     }
 
     /// Starts a key, if one is ready and fewer than `workers` are running. With `only`, it starts that key or none,
@@ -133,9 +187,12 @@ impl Queue {
             Some(key) => matches!(inner.slots.get(key)?.state, State::Ready { .. }).then(|| key.clone())?,
             None => inner.next_in_line()?,
         };
-        inner.slots.get_mut(&key)?.state = State::Running { again: None };
+        let (slot, now) = (inner.slots.get_mut(&key)?, Instant::now());
+        let State::Ready { since, .. } = std::mem::replace(&mut slot.state, State::Running { again: false }) else {
+            unreachable!("only a ready key is chosen")
+        };
+        let why = std::mem::replace(&mut slot.why, Why::Again);
         inner.running += 1;
-        let now = Instant::now();
         if inner.debts.len() >= inner.tidy_debts_at {
             inner.debts.retain(|_, debt| !debt.is_paid(now));
             inner.tidy_debts_at = SMALL.max(2 * inner.debts.len());
@@ -144,7 +201,7 @@ impl Queue {
         if inner.running < workers && inner.lanes.iter().any(|lane| !lane.is_empty()) {
             self.ready.notify_one();
         }
-        Some(Turn { queue: self, key, next: Next::After(Duration::ZERO) })
+        Some(Turn { queue: self, key, why, started: now, waited: now - since, next: Next::After(Duration::ZERO) })
     }
 
     /// Readies the keys whose time has come, and returns the time of the next.
@@ -154,7 +211,7 @@ impl Queue {
         while inner.timers.first()?.0 <= now {
             let (_, key) = inner.timers.pop_first()?;
             inner.delayed -= usize::from(matches!(inner.slots[&key].state, State::Delayed { .. }));
-            self.admit(inner, key, Priority::Change);
+            self.admit(inner, key);
         }
         inner.timers.first().map(|(at, _)| *at)
     }
@@ -165,18 +222,22 @@ impl Queue {
             queued: inner.slots.len() - inner.running - inner.delayed,
             running: inner.running,
             delayed: inner.delayed,
+            invented: inner.invented,
+            added: inner.tickets,
         }
     }
 
-    fn admit(&self, inner: &mut Inner, key: Key, priority: Priority) {
+    /// Readies a key that has a slot.
+    fn admit(&self, inner: &mut Inner, key: Key) {
         let now = Instant::now();
         let wait = KEY_RATE.wait(inner.debts.get(&key).copied().unwrap_or_default(), now);
         if !wait.is_zero() && !self.unpaced {
             return self.schedule(inner, key, State::Slowed, now + wait);
         }
+        let Some(slot) = inner.slots.get_mut(&key) else { return };
         inner.tickets += 1;
-        inner.lanes[priority as usize].push_back((inner.tickets, key.clone()));
-        inner.set(key, State::Ready { ticket: inner.tickets, priority });
+        slot.state = State::Ready { ticket: inner.tickets as u32, since: now };
+        inner.lanes[slot.why.priority() as usize].push_back((inner.tickets as u32, key));
         self.ready.notify_one();
     }
 
@@ -185,7 +246,7 @@ impl Queue {
             self.rescheduled.notify_waiters();
         }
         inner.timers.insert((at, key.clone()));
-        inner.set(key, state);
+        inner.slots.entry(key).and_modify(|slot| slot.state = state);
     }
 
     fn finish(&self, key: &Key, next: Next) {
@@ -199,14 +260,17 @@ impl Queue {
             Next::Retry => Some(backoff(FIRST_RETRY, LONGEST_RETRY, slot.failures)),
         };
         match (slot.state, delay) {
-            (State::Running { again: Some(priority) }, _) => self.admit(inner, key.clone(), priority),
-            (_, Some(Duration::ZERO)) => self.admit(inner, key.clone(), Priority::Change),
+            (State::Running { again: true }, _) | (_, Some(Duration::ZERO)) => self.admit(inner, key.clone()),
             (_, Some(delay)) => {
+                slot.why = if slot.failures > 0 { Why::Retry } else { Why::Again };
                 let until = Instant::now() + delay;
                 inner.delayed += 1;
                 self.schedule(inner, key.clone(), State::Delayed { until }, until);
             }
-            (_, None) => _ = inner.slots.remove(key),
+            (_, None) => {
+                inner.invented -= if slot.invented { key.len() + KEY_OVERHEAD } else { 0 };
+                inner.slots.remove(key);
+            }
         }
         if inner.slots.capacity() > SMALL.max(8 * inner.slots.len()) {
             inner.slots.shrink_to_fit();
@@ -216,10 +280,6 @@ impl Queue {
 }
 
 impl Inner {
-    fn set(&mut self, key: Key, state: State) {
-        self.slots.entry(key).or_insert(Slot { state, failures: 0 }).state = state;
-    }
-
     fn next_in_line(&mut self) -> Option<Key> {
         self.turns += 1;
         let order = if self.turns.is_multiple_of(BACKGROUND_TURN) { [0, 1] } else { [1, 0] };
@@ -249,91 +309,4 @@ impl Drop for Turn<'_> {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::HashSet;
-
-    use tokio::time::advance;
-
-    use super::{Priority::*, *};
-
-    fn drain(queue: &Queue) -> Vec<String> {
-        let run = |turn: Turn| (turn.key.to_string(), turn.finish(Next::Nothing)).0;
-        std::iter::from_fn(|| queue.pop(1, None).map(run)).collect()
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn changes_go_first_but_background_work_gets_turns() {
-        let queue = Queue::default();
-        ["x", "y", "e"].into_iter().for_each(|key| queue.push(key.into(), Background));
-        ["a", "b", "c", "d", "e", "a"].into_iter().for_each(|key| queue.push(key.into(), Change));
-        assert_eq!(drain(&queue), ["a", "b", "c", "x", "d", "e", "y"]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn retries_back_off_until_a_change_or_a_success() {
-        let queue = Queue::default();
-        queue.push("a".into(), Change);
-        for expected in [5, 10, 20] {
-            queue.pop(1, None).unwrap().finish(Next::Retry);
-            assert_eq!(queue.fire_timers(), Some(Instant::now() + Duration::from_millis(expected)));
-            queue.push("a".into(), Change);
-        }
-        queue.pop(1, None).unwrap().finish(Next::After(Duration::ZERO));
-        queue.pop(1, None).unwrap().finish(Next::Retry);
-        assert_eq!(queue.fire_timers(), Some(Instant::now() + FIRST_RETRY));
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_hot_key_is_slowed_and_not_dropped() {
-        let queue = Queue::default();
-        queue.push("a".into(), Change);
-        let burst = std::iter::from_fn(|| queue.pop(1, None).map(drop)).count();
-        assert_eq!((burst, queue.depth().queued), (KEY_RATE.burst as usize + 1, 1));
-        advance(KEY_RATE.interval).await;
-        queue.fire_timers();
-        assert_eq!(drain(&queue), ["a"]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_gate_lets_only_its_key_run() {
-        let (queue, gate) = (Queue::default(), Key::from("gate"));
-        queue.push("a".into(), Change);
-        assert!(queue.pop(4, Some(&gate)).is_none());
-        queue.push(gate.clone(), Change);
-        queue.pop(4, Some(&gate)).unwrap().finish(Next::Nothing);
-        assert_eq!(drain(&queue), ["a"]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn no_key_overlaps_itself_and_every_push_is_followed_by_a_run() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let queue = Queue::default();
-        let (mut owed, mut running) = (HashSet::<Key>::new(), Vec::<Turn>::new());
-        for _ in 0..50_000 {
-            match random.u8(..10) {
-                0..3 => {
-                    let key = Key::from(random.u8(..8).to_string());
-                    owed.insert(key.clone());
-                    queue.push(key, if random.bool() { Change } else { Background });
-                }
-                3..6 => running.extend(queue.pop(4, None).inspect(|turn| {
-                    assert!(running.len() < 4 && running.iter().all(|other| other.key != turn.key));
-                    owed.remove(&turn.key);
-                })),
-                6..9 if !running.is_empty() => {
-                    let turn = running.swap_remove(random.usize(..running.len()));
-                    let next = random.choice([Next::Nothing, Next::Retry, Next::After(KEY_RATE.interval)]).unwrap();
-                    owed.extend((!matches!(next, Next::Nothing)).then(|| turn.key.clone()));
-                    turn.finish(next);
-                }
-                _ => _ = (advance(Duration::from_millis(10)).await, queue.fire_timers()),
-            }
-        }
-        running.clear();
-        advance(LONGEST_RETRY).await;
-        queue.fire_timers();
-        drain(&queue).iter().for_each(|key| _ = owed.remove(&**key));
-        let depth = queue.depth();
-        assert_eq!((owed.len(), depth.queued, depth.running, depth.delayed), (0, 0, 0, 0));
-    }
-}
+mod tests;
