@@ -41,6 +41,9 @@ pub mod event;
 #[doc(hidden)]
 pub mod export;
 pub mod finalizer;
+#[cfg(test)]
+#[path = "../../host/engine/src/fuzz/mutate.rs"]
+mod fuzz;
 mod host;
 mod key;
 pub mod log;

@@ -18,7 +18,7 @@ fn with_cache(name: &'static str, cache: &str) -> Probe<'static> {
 fn a_cache_folder_that_is_full_or_cannot_be_written_costs_only_compiling() {
     // Nobody, root included, can make a folder inside a file.
     let (unwritable, mut full) = (with_cache("cacheless", "kubeconfig/cache"), with_cache("crammed", "cache"));
-    full.host.prelude = "trap '' XFSZ; ulimit -f 100";
+    full.host.prelude = "trap '' XFSZ; ulimit -f 1000";
     for probe in [unwritable, full] {
         let probe = probe.started(&[]);
         probe.logs("cannot cache a compiled module");

@@ -70,3 +70,10 @@ fn sums_and_order_are_those_of_integers_and_survive_printing() {
         assert!(parse(&printed) == a + b && !printed.contains('.'), "{a} + {b} = {printed}");
     }
 }
+
+#[test]
+fn damaged_text_is_refused_or_prints_as_an_equal_quantity() {
+    crate::fuzz::fuzz(&["1.5Gi", "100m", "-12e3", "9223372036854775807", "0.000000001E"], |text| {
+        text.parse::<Quantity>().inspect(|quantity| assert_eq!(parse(&quantity.to_string()), *quantity)).is_ok()
+    });
+}

@@ -128,3 +128,12 @@ fn no_path_panics() {
     let sound = paths.filter(|path| judge(path, "x").is_ok()).count();
     assert!((1..20_000).contains(&sound));
 }
+
+#[test]
+fn a_damaged_path_is_an_error_and_never_a_panic() {
+    let object = json!({"status": {"conditions": [{"type": "Ready", "status": "True"}], "a.b": [1, 2]}});
+    crate::fuzz::fuzz(
+        &["{.status.conditions[?(@.type==\"Ready\")].status}", ".status['a.b'][-1]", ".status.a\\.b[*]"],
+        |text| path::first(&object, text).is_ok(),
+    );
+}

@@ -174,6 +174,17 @@ mod tests {
     }
 
     #[test]
+    fn a_damaged_file_is_refused_or_keeps_its_comments() {
+        let file = format!(
+            "# one\nsettings:\n  a: |\n    b\ngrants:\n  rules:\n    {OLD}\n  dns: [a] # two\nlimits: {{cpu: 1s}}\n"
+        );
+        crate::fuzz::fuzz(&[&file], |text| {
+            let edited = Config::parse("p.yaml".as_ref(), text).ok().and_then(|_| granted(text).ok());
+            edited.inspect(|edited| assert!(edited.contains("# one") || !text.starts_with("# one"))).is_some()
+        });
+    }
+
+    #[test]
     fn an_edit_that_would_change_anything_else_is_refused() {
         let error = granted("grants:\n  rules: &all []\nsettings:\n  a: *all\n").unwrap_err().to_string();
         assert!(error.contains("is unchanged") && error.contains(NEW), "{error}");

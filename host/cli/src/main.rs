@@ -5,6 +5,9 @@ mod config_edit;
 mod crds;
 mod environment;
 mod folder;
+#[cfg(test)]
+#[path = "../../engine/src/fuzz/mutate.rs"]
+mod fuzz;
 mod host;
 mod identity;
 mod modules;

@@ -35,6 +35,10 @@ impl Fields {
             })
         });
         let mut terms = terms.collect::<Result<Vec<_>, String>>()?;
+        // Printed, it would read as `==` and another value.
+        if terms.iter().any(|term| term.value.starts_with('=')) {
+            return Err("bad field selector: a value starts with `=`".into());
+        }
         // A last backslash would escape the comma that printing may put after it.
         if escaping {
             return Err("bad field selector: it ends in a backslash".into());
@@ -112,7 +116,7 @@ mod tests {
         ] {
             assert_eq!(Fields::parse(text).unwrap().name(), name, "{text}");
         }
-        assert!(Fields::parse(r"metadata.name=a,a=b\").is_err());
+        assert!(Fields::parse(r"metadata.name=a,a=b\").is_err() && Fields::parse("a===b").is_err());
     }
 
     #[test]

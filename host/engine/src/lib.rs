@@ -14,6 +14,8 @@ mod discovery;
 mod election;
 mod engine;
 mod fields;
+#[cfg(test)]
+mod fuzz;
 pub mod grant;
 mod guest;
 pub mod measures;

@@ -18,7 +18,7 @@ type workload struct {
 	setup func(ctrl.Manager, *progress) error
 }
 
-var workloads = map[string]workload{"sync-pods": syncPods, "mirror": mirror}
+var workloads = map[string]workload{"sync-pods": syncPods(1), "fleet": syncPods(20), "sync-custom": syncCustom, "mirror": mirror}
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {

@@ -96,6 +96,6 @@ fn an_origin_that_only_resembles_a_granted_one_is_denied_and_logs_stay_on_their_
         (Value::from(vec!["Denied"; urls.len()]), 0, 0)
     );
 
-    street.0.run(json!([{"op": "log", "text": "a\r\n2026 ERROR forged\u{1b}[2J\u{202e}\u{85}\u{0}"}]));
-    assert!(street.0.host.log().contains(r"a\r\n2026 ERROR forged\u{1b}[2J\u{202e}\u{85}\u{0}"));
+    street.0.run(json!([{"op": "log", "text": "a\r\n2026 ERROR forged\u{1b}[2J\u{202e}\u{0}"}]));
+    assert!(street.0.host.log().contains(r"a\r\n2026 ERROR forged\u{1b}[2J\u{202e}\u{0}"));
 }

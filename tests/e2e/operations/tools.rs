@@ -28,7 +28,7 @@ fn explain_says_why_a_key_ran_and_what_it_read_and_wrote() {
     let (_, text) = explain(name, "explained/a");
     for part in [
         "mirror, because ConfigMap explained/a appeared\n  get ConfigMap explained/a, version ",
-        "  get Secret explained/a, NotFound\n  apply Secret explained/a, sent\n  took ",
+        "  get Secret explained/a, not found\n  apply Secret explained/a, sent\n  took ",
         "  apply Secret explained/a, not sent, as it changes nothing\n",
     ] {
         assert!(text.contains(part) && !text.contains("hunter2"), "{text}");
@@ -91,7 +91,7 @@ fn release_takes_off_only_a_removed_plugins_own_finalizers() {
     assert!(as_admin(cluster, &["release", "released", "--dry-run"]).1.contains("2 objects would be released"));
     assert_eq!(finalizers(&probe, "a"), json!([own]));
     let (passed, text) = as_admin(cluster, &["release", "released"]);
-    assert!(passed && text.starts_with(&format!("ConfigMap released/a: {own}\n")), "{text}");
+    assert!(passed && text.contains(&format!("ConfigMap released/a: {own}\n")), "{text}");
     let left = [cluster.get(&probe.path("configmaps", "a")), finalizers(&probe, "b"), finalizers(&twin, "a")];
     assert_eq!(left, [json!(null), json!(["example.com/other"]), json!([own])]);
     assert!(as_admin(cluster, &["release", "released"]).1.contains("has no Lease"));

@@ -128,6 +128,9 @@ impl Step {
                 Value::Null
             }
             "spin" => spin(),
+            "leak" => loop {
+                black_box(vec![1_u8; 1 << 20]).leak();
+            },
             "grow" => black_box(vec![1_u8; 100 << 20]).len().into(),
             _ => panic!("{}", self.text),
         })

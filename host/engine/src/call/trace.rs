@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write as _};
 
-use davit_contract::{Answer, Ask, Error, Kind, Operation, Target};
+use davit_contract::{Answer, Ask, Cause, Error, Kind, Operation, Target};
 
 use super::{Call, Purpose};
 use crate::printable;
@@ -76,6 +76,21 @@ fn verb(operation: Operation) -> &'static str {
     if let Operation::Apply(_) = operation { "apply" } else { super::write::verb(operation) }
 }
 
+fn words(cause: Cause) -> &'static str {
+    match cause {
+        Cause::NotFound => "not found",
+        Cause::NotServed => "not served",
+        Cause::AlreadyExists => "exists already",
+        Cause::Conflict => "conflict",
+        Cause::Denied => "not granted",
+        Cause::Forbidden => "forbidden",
+        Cause::Invalid => "invalid",
+        Cause::Expired => "expired",
+        Cause::OverLimit => "over a limit",
+        Cause::Unavailable => "no answer",
+    }
+}
+
 impl Call {
     pub(super) fn trace_ask(&self, ask: &Ask) {
         if self.purpose == Purpose::Reconcile {
@@ -101,7 +116,7 @@ impl Call {
             Ok(Answer::Http(response)) => self.note(format_args!("{}", response.status)),
             Ok(_) => {}
             // The cause alone: a message may quote a secret, and what a reconcile fails with is kept anyway.
-            Err(error) => self.note(format_args!("{:?}", error.cause)),
+            Err(error) => self.note(format_args!("{}", words(error.cause))),
         }
         let mut trace = self.trace.lock();
         if std::mem::take(&mut trace.open) {

@@ -16,10 +16,11 @@ Measures Davit against controller-runtime and kube-rs on a throw-away API server
 Usage: davit-bench [FLAGS]
 
   --workload A,B   only these workloads
-  --subjects A,B   only these of davit, davit-openapi, controller-runtime, kube-rs and kube-rs-narrow
+  --subjects A,B   only these subjects, such as davit and kube-rs
   --runs N         runs of each subject [default: 5]
   --size N         objects, in place of each workload's own number
-  --output FILE    where the medians go [default: dist/bench.json]
+  --output FILE    where the medians go [default: dist/bench.json]; the chart goes beside it
+  --interactive    keep the server and its objects, and read the flags of each measurement from a line of stdin
 ";
 
 pub struct Flags {
@@ -28,13 +29,15 @@ pub struct Flags {
     pub runs: usize,
     pub size: Option<usize>,
     pub output: PathBuf,
+    pub interactive: bool,
 }
 
 impl Flags {
     /// The flags, or `None` if help is wanted.
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Option<Self>> {
         let output = root().join("dist/bench.json");
-        let mut flags = Self { workloads: workload::ALL.into(), subjects: vec![], runs: 5, size: None, output };
+        let mut flags =
+            Self { workloads: workload::ALL.into(), subjects: vec![], runs: 5, size: None, output, interactive: false };
         while let Some(argument) = arguments.next() {
             let (flag, attached) = argument.split_once('=').map_or((&*argument, None), |(a, b)| (a, Some(b.into())));
             let value = || attached.or_else(|| arguments.next()).with_context(|| format!("{flag} needs a value"));
@@ -50,6 +53,7 @@ impl Flags {
                 "--runs" => flags.runs = count(flag, &value()?)?,
                 "--size" => flags.size = Some(count(flag, &value()?)?),
                 "--output" => flags.output = value()?.into(),
+                "--interactive" => flags.interactive = true,
                 "--help" | "-h" => return Ok(None),
                 _ => bail!("there is no flag {flag}\n\n{USAGE}"),
             }

@@ -1,9 +1,12 @@
 //! Measures Davit against controller-runtime and kube-rs, on one real API server. It needs Linux's `/proc`.
 
+mod arrivals;
+mod chart;
 #[path = "../../digest.rs"]
 mod digest;
 mod flags;
 mod measure;
+mod mirrors;
 mod pods;
 mod process;
 mod report;
@@ -12,15 +15,21 @@ mod server;
 mod subject;
 mod workload;
 
-use std::{env, fs, path::Path};
+use std::{env, fs, io, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use davit_tests::root;
 
-use crate::{flags::Flags, report::Row, server::Server, workload::Workload};
+use crate::{
+    flags::Flags,
+    measure::Trial,
+    report::{Row, Table},
+    server::Server,
+    workload::Workload,
+};
 
 fn main() -> Result<()> {
-    let Some(flags) = Flags::parse(env::args().skip(1))? else {
+    let Some(mut flags) = Flags::parse(env::args().skip(1))? else {
         print!("{}", flags::USAGE);
         return Ok(());
     };
@@ -31,49 +40,58 @@ fn main() -> Result<()> {
     _ = fs::remove_dir_all(&work);
     fs::create_dir_all(&work)?;
     let server = Server::start(&work);
-
-    let (mut results, mut miswritten) = (vec![], vec![]);
-    for workload in &flags.workloads {
-        let size = flags.size.unwrap_or(workload.size);
-        let rows = compare(&server, workload, size, &flags, &work.join(workload.name))?;
-        println!("\n{}: {size} objects, median of {}\n{}", workload.name, flags.runs, report::table(workload, &rows));
-        results.extend(report::json(workload, &rows));
-        let due = workload.writes_per_object * size;
-        for row in rows {
-            let wrong = row.samples.iter().find(|sample| sample.writes != due);
-            miswritten.extend(wrong.map(|sample| format!("{} made {} writes, not {due}", row.subject, sample.writes)));
-        }
+    if !flags.interactive {
+        return measure(&server, &flags, &work);
     }
+    eprintln!("Each line of input is the flags of one more measurement.");
+    for line in io::stdin().lines() {
+        let measured = Flags::parse(line?.split_whitespace().map(String::from)).and_then(|parsed| {
+            flags = parsed.context(flags::USAGE)?;
+            measure(&server, &flags, &work)
+        });
+        eprintln!("{}", measured.map_or_else(|error| format!("Failed: {error:#}"), |()| "Done.".into()));
+    }
+    Ok(())
+}
 
+fn measure(server: &Server, flags: &Flags, work: &Path) -> Result<()> {
+    let mut tables = vec![];
     fs::create_dir_all(flags.output.parent().unwrap_or(Path::new("")))?;
-    fs::write(&flags.output, serde_json::to_string_pretty(&results)? + "\n")
-        .with_context(|| format!("cannot write {}", flags.output.display()))?;
-    ensure!(miswritten.is_empty(), "the subjects did not do the same work: {}", miswritten.join("; "));
+    for workload in &flags.workloads {
+        let table = compare(server, workload, flags, &work.join(workload.name))?;
+        println!("\n{}: {} objects, median of {}\n{}", workload.name, table.size, flags.runs, table.text(&tables));
+        tables.push(table);
+        // After each, so that a failure later loses nothing.
+        let results: Vec<_> = tables.iter().flat_map(Table::json).collect();
+        fs::write(&flags.output, serde_json::to_string_pretty(&results)? + "\n")
+            .and_then(|()| fs::write(flags.output.with_extension("svg"), chart::draw(&tables)))
+            .with_context(|| format!("cannot write {}", flags.output.display()))?;
+    }
     Ok(())
 }
 
 /// Runs a workload's subjects in turn, round after round.
-fn compare(server: &Server, workload: &Workload, size: usize, flags: &Flags, dir: &Path) -> Result<Vec<Row>> {
-    let (mut installed, mut rows) = (vec![], vec![]);
+fn compare(server: &Server, workload: &'static Workload, flags: &Flags, dir: &Path) -> Result<Table> {
+    let (size, mut installed, mut rows) = (flags.size.unwrap_or(workload.size) * workload.scale, vec![], vec![]);
+    _ = fs::remove_dir_all(dir);
+    eprintln!("{}: preparing {size} objects", workload.name);
+    (workload.prepare)(server, size)?;
     for subject in workload.subjects.iter().filter(|subject| flags.selects(subject)) {
-        let ready = subject.install(server, workload, &dir.join(subject.name));
+        let ready = subject.install(server, workload, size, &dir.join(subject.name));
         let ready = ready.with_context(|| format!("cannot install {} for {}", subject.name, workload.name))?;
         rows.push(Row { subject: subject.name, compiler: ready.compiler, samples: vec![] });
         installed.push(ready);
     }
-    eprintln!("{}: creating {size} objects", workload.name);
-    let fixture = (workload.create)(server, size)?;
-
     for round in 0..flags.runs {
         // Each round starts one subject later, so that none is always first.
         for index in (0..installed.len()).map(|turn| (round + turn) % installed.len()) {
             let (row, subject) = (&mut rows[index], &installed[index]);
             let run = format!("{}: run {} of {}", workload.name, round + 1, row.subject);
-            let sample = measure::run(server, workload, &*fixture, subject, size)
-                .with_context(|| format!("{run} failed; its log is {}", subject.log.display()))?;
-            eprintln!("{run}: {:.1} MiB, {:.2} s CPU, {:.2} s wall", sample.memory, sample.cpu, sample.wall);
+            let sample = (workload.run)(Trial { server, subject, size });
+            let sample = sample.with_context(|| format!("{run} failed; its logs are in {}", subject.dir.display()))?;
+            eprintln!("{run}: {sample:.2?}");
             row.samples.push(sample);
         }
     }
-    Ok(rows)
+    Ok(Table { workload, size, rows })
 }

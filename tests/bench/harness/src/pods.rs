@@ -3,6 +3,8 @@
 //! Each is created from its ReplicaSet's template in the controller manager's name, and given a status in the
 //! kubelet's, so defaults, token volumes and managedFields are the API server's own. Most ReplicaSets have a few Pods.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
@@ -16,8 +18,12 @@ const NAMESPACES: usize = 40;
 const PODS_PER_NODE: usize = 30;
 const REPLICAS: [usize; 12] = [1, 1, 1, 2, 2, 2, 3, 3, 4, 6, 10, 25];
 
-/// Creates `count` running Pods, and returns what `keep` makes of each as it is stored.
-pub fn create<T>(server: &Server, count: usize, keep: fn(&Value) -> T) -> Result<Vec<T>> {
+/// Creates the running Pods with these numbers, and returns what `keep` makes of each as it is stored.
+pub fn create<T>(server: &Server, numbers: Range<usize>, keep: fn(&Value) -> T) -> Result<Vec<T>> {
+    let (first, count) = (numbers.start, numbers.len());
+    if count == 0 {
+        return Ok(vec![]);
+    }
     let namespaces: Vec<_> =
         (0..NAMESPACES).map(|index| format!("{}-{index}", Seeded::new("namespace", index).word())).collect();
     server.namespaces(&namespaces);
@@ -26,14 +32,14 @@ pub fn create<T>(server: &Server, count: usize, keep: fn(&Value) -> T) -> Result
     let set_of_pod: Vec<_> = (0..).flat_map(replicas).take(count).collect();
     // Without their owners, the garbage collector would delete the Pods.
     let sets = each(0..=set_of_pod[count - 1], async |index| {
-        let (namespace, mut set) = (&namespaces[index % NAMESPACES], replica_set(index));
+        let (namespace, mut set) = (&namespaces[index % NAMESPACES], replica_set(first + index));
         let stored = server.post(&format!("/apis/apps/v1/namespaces/{namespace}/replicasets"), &set).await?;
         set["metadata"]["uid"] = stored["metadata"]["uid"].clone();
         Ok((namespace, set))
     })?;
 
     let pods = each(set_of_pod.into_iter().enumerate(), async |(index, set)| {
-        let ((namespace, set), mut random) = (&sets[set], Seeded::new("pod", index));
+        let ((namespace, set), mut random) = (&sets[set], Seeded::new("pod", first + index));
         let node = random.below(count.div_ceil(PODS_PER_NODE));
         let (collection, pod) = (format!("/api/v1/namespaces/{namespace}/pods"), pod(set, node, &mut random));
         let pod = server.post(&format!("{collection}?fieldManager=kube-controller-manager"), &pod).await?;

@@ -49,6 +49,11 @@ pub fn peak_memory(id: u32) -> Result<f64> {
     Ok((kibibytes(&status, "VmHWM:")?.max(resident) - resident + proportional) as f64 / 1024.0)
 }
 
+/// The PSS of a process now, in MiB.
+pub fn memory(id: u32) -> Result<f64> {
+    Ok(kibibytes(&read(id, "smaps_rollup")?, "Pss:")? as f64 / 1024.0)
+}
+
 /// The living children of a process.
 pub fn children(id: u32) -> Result<Vec<u32>> {
     let all = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());

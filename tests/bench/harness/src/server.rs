@@ -1,17 +1,20 @@
 //! The API server that all subjects share.
 
 use std::{
+    collections::HashMap,
     fs,
+    ops::Range,
     path::Path,
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use davit_control_plane::Options;
 use davit_tests::{Cluster, block_on, until};
 use futures::{StreamExt, TryStreamExt, stream};
 use http::Method;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::process;
@@ -20,11 +23,38 @@ const WRITE_VERBS: [&str; 6] = ["POST", "PUT", "PATCH", "APPLY", "DELETE", "DELE
 
 pub struct Server {
     pub cluster: Cluster,
+    /// How many objects of each sort have been made.
+    made: Mutex<HashMap<&'static str, usize>>,
+    /// The lines that a controller logs if it hashes every Pod.
+    pub digests: Mutex<Vec<String>>,
+}
+
+/// What the server's metrics say of the benchmark's kinds.
+#[derive(Default)]
+pub struct Requests {
+    /// Refused ones included, and the harness's patches left out.
+    pub writes: usize,
+    pub lists: usize,
+    /// Those that are open.
+    pub pod_watches: usize,
 }
 
 impl Server {
     pub fn start(dir: &Path) -> Self {
-        Self { cluster: Cluster::start(Options { parent: Some(dir.into()), ..Options::default() }) }
+        let (made, digests) = Default::default();
+        Self { cluster: Cluster::start(Options { parent: Some(dir.into()), ..Options::default() }), made, digests }
+    }
+
+    /// The numbers of the objects of a sort that the caller must make for there to be `count`.
+    pub fn grow(&self, sort: &'static str, count: usize) -> Result<Range<usize>> {
+        let before = self.made.lock().insert(sort, count).unwrap_or(0);
+        ensure!(before <= count, "there are {before} {sort} already");
+        Ok(before..count)
+    }
+
+    pub fn admin_token(&self) -> Result<String> {
+        let config: Value = serde_json::from_slice(&fs::read(self.cluster.plane.kubeconfig())?)?;
+        Ok(config["users"][0]["user"]["token"].as_str().context("the kubeconfig has no token")?.into())
     }
 
     /// Makes namespaces, and waits until they can take Pods.
@@ -74,19 +104,27 @@ impl Server {
         }
     }
 
-    /// How many requests to write these resources it has answered, refused ones included.
-    pub fn writes(&self, resources: &[&str]) -> Result<usize> {
-        let metrics = self.cluster.get("/metrics");
-        let mut total = 0.0;
+    pub fn requests(&self) -> Result<Requests> {
+        let (metrics, mut requests) = (self.cluster.get("/metrics"), Requests::default());
         for line in metrics.as_str().context("the API server's metrics are not text")?.lines() {
-            let Some(series) = line.strip_prefix("apiserver_request_total{") else { continue };
             let has =
-                |label, values: &[&str]| values.iter().any(|value| series.contains(&format!(",{label}=\"{value}\"")));
-            if has("resource", resources) && has("verb", &WRITE_VERBS) {
-                total += series.rsplit(' ').next().unwrap_or_default().parse::<f64>()?;
-            }
+                |label, values: &[&str]| values.iter().any(|value| line.contains(&format!(",{label}=\"{value}\"")));
+            let total = match line.split('{').next() {
+                Some("apiserver_longrunning_requests") if has("resource", &["pods"]) => &mut requests.pod_watches,
+                Some("apiserver_request_total") if has("resource", &["configmaps", "secrets", "pods", "replicas"]) => {
+                    match (has("verb", &WRITE_VERBS), has("verb", &["LIST"])) {
+                        // How the harness changes a source.
+                        _ if has("resource", &["configmaps"]) && has("verb", &["PATCH"]) => continue,
+                        (true, _) => &mut requests.writes,
+                        (_, true) => &mut requests.lists,
+                        _ => continue,
+                    }
+                }
+                _ => continue,
+            };
+            *total += line.rsplit(' ').next().unwrap_or_default().parse::<f64>()? as usize;
         }
-        Ok(total as usize)
+        Ok(requests)
     }
 }
 

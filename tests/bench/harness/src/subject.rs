@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use davit_tests::root;
+use serde_json::json;
 
 use crate::{
     process::{self, Process},
@@ -21,112 +22,137 @@ pub const DAVIT: &str = "davit";
 pub const CONTROLLER_RUNTIME: &str = "controller-runtime";
 pub const KUBE_RS: &str = "kube-rs";
 
-/// Where a host keeps its Leases.
-const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/davit-system/leases";
-
 pub struct Subject {
     pub name: &'static str,
     pub program: Program,
 }
 
 pub enum Program {
-    /// Davit with the guest of this package.
+    /// One host, with the guest of this package for each controller.
     Davit(&'static str),
-    /// The Go peer with this argument.
+    /// The Go peer with this argument, once for each controller.
     ControllerRuntime(&'static str),
-    /// The Rust peer with this argument.
+    /// The Go peer with this argument, which has all the controllers.
+    ControllerManager(&'static str),
+    /// The Rust peer with this argument, once for each controller.
     KubeRs(&'static str),
 }
 
 impl Subject {
     /// Gives it a folder with all that it needs, and its rights in the cluster.
-    pub fn install(&self, server: &Server, workload: &Workload, dir: &Path) -> Result<Installed> {
-        let built = match self.program {
-            Program::Davit(_) => "release/davit",
-            Program::ControllerRuntime(_) => "bench/controller-runtime-peer",
-            Program::KubeRs(_) => "bench/kube-rs/release/kube-rs-peer",
-        };
-        fs::create_dir_all(dir)?;
-        let (binary, log) = (dir.join(self.name), dir.join("log"));
-        // A copy of its own shares no pages with another process, which would lower its PSS.
-        copy(built, &binary)?;
-        let mut installed = Installed { dir: dir.into(), binary, arguments: vec![], log, compiler: None };
-
-        match self.program {
+    pub fn install(&self, server: &Server, workload: &Workload, size: usize, dir: &Path) -> Result<Installed> {
+        fs::create_dir_all(dir.join("plugins"))?;
+        let mut controllers = (workload.controllers)(size);
+        let mut installed = Installed { dir: dir.into(), commands: vec![], compiler: None, guest: None };
+        let (built, argument) = match self.program {
             Program::Davit(package) => {
-                let module = format!("plugins/{}.wasm", workload.name);
-                fs::create_dir(dir.join("plugins"))?;
-                copy(&format!("plugins/{package}.wasm"), &dir.join(&module))?;
+                copy("release/davit", &installed.binary(0))?;
                 fs::copy(server.cluster.plane.host_kubeconfig(), dir.join("kubeconfig"))?;
-                installed.compiler = Some(installed.compile(&module)?);
-                installed.output(&["grant", &module])?;
-                server.cluster.apply_yaml(&installed.output(&["rbac", "plugins"])?);
-                installed.arguments = vec!["run", "plugins", "--kubeconfig", "kubeconfig", "--listen", "127.0.0.1:0"];
+                for (number, places) in controllers.iter().enumerate() {
+                    let settings =
+                        if let [own, next] = &places[..] { json!({"own": own, "next": next}) } else { json!({}) };
+                    let name = format!("{}-{number}", workload.name);
+                    let peak = installed.stage(
+                        "plugins",
+                        &name,
+                        &guest(package, number)?,
+                        &json!({"settings": settings}).to_string(),
+                    )?;
+                    installed.compiler = installed.compiler.or(peak);
+                }
+                installed.apply_rbac(server, "plugins")?;
+                installed.commands.push(["run", "plugins", "--listen", "127.0.0.1:0"].map(String::from).into());
+                return Ok(Installed { guest: Some(package), ..installed });
             }
-            Program::ControllerRuntime(argument) | Program::KubeRs(argument) => {
-                let account = format!("{}-{}", self.name, workload.name);
-                fs::write(dir.join("kubeconfig"), server.kubeconfig(&account, (workload.peer_rules)())?)?;
-                installed.arguments = vec![argument];
+            Program::ControllerRuntime(argument) => ("bench/controller-runtime-peer", argument),
+            Program::ControllerManager(argument) => {
+                controllers.truncate(1);
+                ("bench/controller-runtime-peer", argument)
             }
+            Program::KubeRs(argument) => ("bench/kube-rs/release/kube-rs-peer", argument),
+        };
+        let account = format!("{}-{}", self.name, workload.name);
+        fs::write(dir.join("kubeconfig"), server.kubeconfig(&account, (workload.peer_rules)())?)?;
+        for (number, places) in controllers.into_iter().enumerate() {
+            // A copy of its own shares no pages with another process, which would lower its PSS.
+            copy(built, &installed.binary(number))?;
+            installed.commands.push([vec![argument.into()], places].concat());
         }
         Ok(installed)
     }
 }
 
+/// A package's module, with other bytes for each `edition`, so that no two share their code.
+pub fn guest(package: &str, edition: usize) -> Result<Vec<u8>> {
+    let file = root().join(format!("target/plugins/{package}.wasm"));
+    let bytes = fs::read(&file).with_context(|| format!("cannot read {}; `make bench` builds it", file.display()))?;
+    Ok([&bytes[..], &[0, 10, 1, b'x'], &(edition as u64).to_le_bytes()].concat())
+}
+
 /// A subject that is ready to run.
 pub struct Installed {
-    dir: PathBuf,
-    binary: PathBuf,
-    arguments: Vec<&'static str>,
-    /// What it wrote to stderr when it last ran.
-    pub log: PathBuf,
+    pub dir: PathBuf,
+    /// The arguments of each process.
+    commands: Vec<Vec<String>>,
+    /// For Davit, the package of its guest.
+    pub guest: Option<&'static str>,
     /// The peak memory of the child that compiled its guest, in MiB.
     pub compiler: Option<f64>,
 }
 
 impl Installed {
-    pub fn start(&self) -> Result<Process> {
-        self.spawn(&self.arguments)
+    pub fn start(&self) -> Result<Vec<Process>> {
+        self.commands.iter().enumerate().map(|(number, arguments)| self.spawn(number, arguments)).collect()
     }
 
-    /// Kills it, and leaves no Lease for the next host to wait out.
-    pub fn stop(&self, process: Process, server: &Server) {
-        drop(process);
-        server.cluster.delete(LEASES);
+    /// What a process wrote to stderr when it last ran.
+    pub fn log(&self, number: usize) -> PathBuf {
+        self.dir.join(format!("log-{number}"))
     }
 
-    /// Fills the empty cache, and returns the peak memory of the child that did it.
-    fn compile(&self, module: &str) -> Result<f64> {
-        let mut inspect = self.spawn(&["inspect", module])?;
+    /// Puts a plugin in one of its folders, compiled and granted. Returns the peak memory of the compiler, if one ran.
+    pub fn stage(&self, folder: &str, name: &str, module: &[u8], yaml: &str) -> Result<Option<f64>> {
+        let file = format!("{folder}/{name}.wasm");
+        fs::create_dir_all(self.dir.join(folder))?;
+        fs::write(self.dir.join(&file), module).and(fs::write(self.dir.join(&file).with_extension("yaml"), yaml))?;
+        let mut grant =
+            Process::spawn(self.command(0, &["grant", &file]).stdout(Stdio::null()).stderr(Stdio::piped()))?;
         let (mut children, mut peak) = (vec![], None);
         let status = loop {
-            if let Some(status) = inspect.0.try_wait()? {
+            if let Some(status) = grant.0.try_wait()? {
                 break status;
             }
             // A child may end at any moment. Its last reading has its peak.
             match children.iter().filter_map(|&child| process::peak_memory(child).ok()).reduce(f64::max) {
                 Some(memory) => peak = Some(memory.max(peak.unwrap_or(0.0))),
-                None => children = process::children(inspect.0.id())?,
+                None => children = process::children(grant.0.id())?,
             }
             thread::sleep(Duration::from_millis(2));
         };
-        ensure!(status.success(), "davit inspect ended with {status}: {}", fs::read_to_string(&self.log)?);
-        peak.context("davit inspect started no child to compile the guest")
+        ensure!(
+            status.success(),
+            "{}",
+            grant.0.stderr.take().map(std::io::read_to_string).transpose()?.unwrap_or_default()
+        );
+        Ok(peak)
     }
 
-    fn spawn(&self, arguments: &[&str]) -> Result<Process> {
-        Process::spawn(self.command(arguments).stdout(Stdio::null()).stderr(File::create(&self.log)?))
+    pub fn apply_rbac(&self, server: &Server, folder: &str) -> Result<()> {
+        server.cluster.apply_yaml(&davit_tests::output(&mut self.command(0, &["rbac", folder])));
+        Ok(())
     }
 
-    fn output(&self, arguments: &[&str]) -> Result<String> {
-        let output = self.command(arguments).output()?;
-        ensure!(output.status.success(), "{}: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+    fn binary(&self, number: usize) -> PathBuf {
+        self.dir.join(format!("subject-{number}"))
+    }
+
+    fn spawn(&self, number: usize, arguments: &[String]) -> Result<Process> {
+        Process::spawn(self.command(number, arguments).stdout(Stdio::null()).stderr(File::create(self.log(number))?))
     }
 
     /// The environment is emptied, so that no proxy, log level or `GOGC` reaches the subject.
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
+    fn command(&self, number: usize, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Command {
+        let mut command = Command::new(self.binary(number));
         command.args(arguments).current_dir(&self.dir).stdin(Stdio::null()).env_clear().env("HOME", &self.dir);
         command.env("KUBECONFIG", self.dir.join("kubeconfig")).env("DAVIT_CACHE", self.dir.join("cache"));
         command

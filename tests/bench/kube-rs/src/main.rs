@@ -1,10 +1,12 @@
-//! The benchmark's workloads on kube-rs. Usage: `KUBECONFIG=FILE kube-rs-peer WORKLOAD`
+//! The benchmark's workloads on kube-rs. Usage: `KUBECONFIG=FILE kube-rs-peer WORKLOAD [ARGUMENTS]`
 
+mod custom;
 #[path = "../../digest.rs"]
 mod digest;
 mod mirror;
 mod narrow;
 mod progress;
+mod ring;
 mod sync_pods;
 
 use std::{env, fmt::Debug, sync::Arc, time::Duration};
@@ -42,22 +44,25 @@ enum Error {
 async fn main() -> Result<()> {
     let client = Client::try_default().await?;
     progress::serve()?;
-    match env::args().nth(1).unwrap_or_default().as_str() {
-        "sync-pods" => sync_pods::run::<Pod>(client).await,
-        "sync-pods-narrow" => sync_pods::run::<narrow::Pod>(client).await,
-        "mirror" => mirror::run(client).await,
-        other => bail!("there is no workload {other:?}"),
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["sync-pods"] => sync_pods::run::<Pod>(client).await,
+        ["sync-pods-narrow"] => sync_pods::run::<narrow::Pod>(client).await,
+        ["sync-custom"] => sync_pods::run::<custom::Replica>(client).await,
+        ["mirror"] => mirror::run(client).await,
+        ["ring", own, next] => ring::run(client, own, next).await,
+        _ => bail!("there is no workload {arguments:?}"),
     }
     Ok(())
 }
 
 /// A cache without managedFields, and the objects that change in it.
 fn cache<K: Object>(
-    client: &Client,
+    api: Api<K>,
     config: watcher::Config,
 ) -> (Store<K>, impl Stream<Item = watcher::Result<K>> + Send + use<K>) {
     let (store, writer) = reflector::store();
-    let events = watcher(Api::<K>::all(client.clone()), config).default_backoff();
+    let events = watcher(api, config).default_backoff();
     (store, events.modify(|object| object.meta_mut().managed_fields = None).reflect(writer).touched_objects())
 }
 

@@ -24,8 +24,9 @@ struct Context {
 }
 
 pub async fn run(client: Client) {
-    let (sources, source_changes) = cache::<ConfigMap>(&client, watcher::Config::default().labels("mirror=true"));
-    let (secrets, secret_changes) = cache(&client, watcher::Config::default());
+    let (sources, source_changes) =
+        cache::<ConfigMap>(Api::all(client.clone()), watcher::Config::default().labels("mirror=true"));
+    let (secrets, secret_changes) = cache(Api::all(client.clone()), watcher::Config::default());
     let controller = Controller::for_stream(source_changes, sources).owns_stream(secret_changes);
     drive(controller, Context { client, secrets }, mirror).await;
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, PodSpec};
 use kube::{
-    Client, ResourceExt,
+    Api, Client, ResourceExt,
     runtime::{Controller, watcher},
 };
 
@@ -17,14 +17,17 @@ pub trait Images {
 
 impl Images for Pod {
     fn images(&self) -> impl Iterator<Item = &str> {
-        let containers =
-            self.spec.iter().flat_map(|spec| spec.init_containers.iter().flatten().chain(&spec.containers));
-        containers.filter_map(|container| container.image.as_deref())
+        images(self.spec.as_ref())
     }
 }
 
+pub fn images(spec: Option<&PodSpec>) -> impl Iterator<Item = &str> {
+    let containers = spec.into_iter().flat_map(|spec| spec.init_containers.iter().flatten().chain(&spec.containers));
+    containers.filter_map(|container| container.image.as_deref())
+}
+
 pub async fn run<K: Object + Images>(client: Client) {
-    let (pods, changes) = cache::<K>(&client, watcher::Config::default());
+    let (pods, changes) = cache::<K>(Api::all(client), watcher::Config::default());
     drive(Controller::for_stream(changes, pods), (), read).await;
 }
 

@@ -1,98 +1,104 @@
-//! `mirror`: apply an owned Secret for each labelled ConfigMap.
+//! Applying an owned Secret for each labelled ConfigMap: from nothing, under churn, and after a restart.
 
-use std::collections::BTreeMap;
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use davit_tests::until;
-use http::Method;
-use serde_json::{Value, json};
+use anyhow::Result;
+use serde_json::json;
 
-use super::{Fixture, Workload};
+use super::{Of, Workload, neighbours::reload};
 use crate::{
-    report::CPU,
-    seeded::Seeded,
-    server::{Server, each},
+    measure::{Running, Sample, Trial},
+    mirrors,
+    report::{CPU, MEMORY, P99, WALL, WRITES},
     subject::{CONTROLLER_RUNTIME, DAVIT, KUBE_RS, Program, Subject},
 };
 
-pub const WORKLOAD: Workload = Workload {
+const RATE: u32 = 200;
+const CHANGES: u32 = 20 * RATE;
+const SUBJECTS: &[Subject] = &[
+    Subject { name: DAVIT, program: Program::Davit("bench-mirror") },
+    Subject { name: CONTROLLER_RUNTIME, program: Program::ControllerRuntime("mirror") },
+    Subject { name: KUBE_RS, program: Program::KubeRs("mirror") },
+    Subject { name: "davit-openapi", program: Program::Davit("mirror") },
+];
+pub const ONLY_DAVIT: &[Subject] = SUBJECTS.split_at(1).0;
+
+pub const MIRROR: Workload = Workload {
     name: "mirror",
     size: 2_000,
-    subjects: &[
-        Subject { name: DAVIT, program: Program::Davit("bench-mirror") },
-        Subject { name: CONTROLLER_RUNTIME, program: Program::ControllerRuntime("mirror") },
-        Subject { name: KUBE_RS, program: Program::KubeRs("mirror") },
-        Subject { name: "davit-openapi", program: Program::Davit("mirror") },
-    ],
+    scale: 1,
+    subjects: SUBJECTS,
+    controllers: |_| vec![vec![]],
     peer_rules: || {
         json!([
             {"apiGroups": [""], "resources": ["configmaps", "secrets"], "verbs": ["get", "list", "watch"]},
             {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "patch"]},
         ])
     },
-    resources: &["configmaps", "secrets"],
-    writes_per_object: 1,
-    targets: &[(CPU, CONTROLLER_RUNTIME, 0.5), (CPU, KUBE_RS, 1.0)],
-    create,
+    targets: &[(CPU, 0.5, Of::Subject(CONTROLLER_RUNTIME)), (CPU, 1.0, Of::Subject(KUBE_RS))],
+    prepare: mirrors::prepare,
+    run: |trial| converged(trial, |running, finish| running.sample(finish, trial.size)),
 };
 
-struct Mirrors {
-    namespaces: Vec<String>,
-    /// The data and owners that each Secret should have, by key.
-    expected: BTreeMap<String, (Value, Value)>,
+pub const GROWTH: Workload = Workload {
+    name: "mirror-x10",
+    scale: 10,
+    subjects: ONLY_DAVIT,
+    targets: &[
+        (MEMORY, 11.0, Of::Workload("mirror")),
+        (CPU, 11.0, Of::Workload("mirror")),
+        (WALL, 11.0, Of::Workload("mirror")),
+    ],
+    ..MIRROR
+};
+
+pub const CHURN: Workload = Workload {
+    name: "churn",
+    subjects: SUBJECTS.split_at(3).0,
+    targets: &[
+        (P99, 1.1, Of::BetterPeer),
+        (CPU, 0.5, Of::Subject(CONTROLLER_RUNTIME)),
+        (CPU, 1.0, Of::Subject(KUBE_RS)),
+    ],
+    run: |trial| {
+        converged(trial, |running, _| {
+            running.mark()?;
+            let p99 = mirrors::churn(trial.server, trial.size, RATE, CHANGES)?;
+            Ok([running.sample(Instant::now(), CHANGES as usize)?, vec![(P99, p99)]].concat())
+        })
+    },
+    ..MIRROR
+};
+
+pub const RESTART: Workload = Workload {
+    name: "restart",
+    subjects: SUBJECTS.split_at(3).0,
+    targets: &[(WRITES, 0.0, Of::Unit), ("lists on reload", 0.0, Of::Unit)],
+    run: restart,
+    ..MIRROR
+};
+
+/// Has a subject make the Secrets, and measures it. It must leave them right.
+pub fn converged(trial: Trial, measure: impl FnOnce(&mut Running, Instant) -> Result<Sample>) -> Result<Sample> {
+    let mut running = trial.start()?;
+    let finish = running.converge(trial.size)?;
+    let sample = measure(&mut running, finish);
+    drop(running);
+    let checked = mirrors::check(trial.server);
+    mirrors::reset(trial.server).and(checked).and(sample)
 }
 
-fn create(server: &Server, size: usize) -> Result<Box<dyn Fixture>> {
-    let namespaces: Vec<_> = (0..16).map(|index| format!("mirror-{index}")).collect();
-    server.namespaces(&namespaces);
-    // Those past `size` lack the label, and must get no Secret.
-    let expected = each(0..size + size.div_ceil(20), async |index| {
-        let mut random = Seeded::new("config map", index);
-        let name = format!("{}-{index}", random.name());
-        let data: BTreeMap<_, _> = (0..random.below(5) + 2).map(|_| random.setting()).collect();
-        let labels = json!({"app": random.name(), "mirror": (index < size).to_string()});
-        let path = format!("/api/v1/namespaces/{}/configmaps", namespaces[index % namespaces.len()]);
-        let source = server.post(&path, &json!({"metadata": {"name": name, "labels": labels}, "data": data})).await?;
-
-        let data: Value = data.into_iter().map(|(key, value)| (key, BASE64_STANDARD.encode(value))).collect();
-        let uid = &source["metadata"]["uid"];
-        let owners = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, "controller": true}]);
-        Ok((key(&source), (data, owners)))
-    })?;
-    Ok(Box::new(Mirrors { namespaces, expected: expected.into_iter().take(size).collect() }))
-}
-
-impl Fixture for Mirrors {
-    fn check(&self, server: &Server, _: &str) -> Result<()> {
-        let secrets = server.cluster.list("/api/v1/secrets");
-        ensure!(
-            secrets.len() == self.expected.len(),
-            "there are {} Secrets, not {}",
-            secrets.len(),
-            self.expected.len()
-        );
-        for secret in secrets {
-            let (key, metadata) = (key(&secret), &secret["metadata"]);
-            let (data, owners) = self.expected.get(&key).with_context(|| format!("Secret {key} should not exist"))?;
-            ensure!(secret["data"] == *data, "Secret {key} has the wrong data");
-            ensure!(metadata["ownerReferences"] == *owners, "Secret {key} has the wrong owners");
-            ensure!(metadata["managedFields"][0]["operation"] == "Apply", "Secret {key} was not made by an apply");
+fn restart(trial: Trial) -> Result<Sample> {
+    trial.start()?.converge(trial.size)?;
+    converged(trial, |running, finish| {
+        let mut sample = running.sample(finish, 0)?;
+        if trial.subject.guest.is_some() {
+            running.mark()?;
+            reload(trial, running, "restart-0")?;
+            let finish = running.converge(trial.size)?;
+            running.sample(finish, 0)?;
+            sample.push(("lists on reload", running.reads()?.0));
         }
-        Ok(())
-    }
-
-    fn reset(&self, server: &Server) -> Result<()> {
-        each(&self.namespaces, async |namespace| {
-            let path = format!("/api/v1/namespaces/{namespace}/secrets");
-            Ok(server.cluster.admin().send(Method::DELETE, &path, "application/json", None).await.map(drop)?)
-        })?;
-        // A subject may list from the watch cache, which lags.
-        until("the Secrets to go", || server.cluster.list("/api/v1/secrets?resourceVersion=0").is_empty());
-        Ok(())
-    }
-}
-
-fn key(object: &Value) -> String {
-    ["namespace", "name"].map(|part| object["metadata"][part].as_str().unwrap_or_default()).join("/")
+        Ok(sample)
+    })
 }
