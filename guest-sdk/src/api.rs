@@ -277,7 +277,7 @@ impl<K: Object> Iterator for Items<K> {
 pub(crate) fn decode<T: DeserializeOwned>(kind: &Kind, json: &[u8]) -> Result<T> {
     // Checking UTF-8 once is faster than letting the parser check each string.
     let text = str::from_utf8(json).map_err(|error| undecodable(kind, json, &error))?;
-    serde_json::from_str(text).map_err(|error| undecodable(kind, json, &error))
+    crate::narrow::from_str(text).map_err(|error| undecodable(kind, json, &error))
 }
 
 #[cold]

@@ -50,6 +50,7 @@ pub mod log;
 pub mod memo;
 mod meta;
 pub mod name;
+mod narrow;
 pub mod order;
 pub mod outside;
 mod plugin;

@@ -2,16 +2,22 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use bytes::Bytes;
+use davit_contract::Cause;
+use davit_engine::Body;
+use futures::{StreamExt, TryStreamExt};
+use http::{Request, Response};
+use http_body_util::{BodyExt, Full};
 use hyper_util::{
     client::legacy::{Client as HyperClient, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
 use kube::{
-    Client, Config,
+    Config,
     client::ConfigExt,
     config::{KubeConfigOptions, Kubeconfig},
 };
-use tower::{BoxError, ServiceBuilder};
+use tower::{BoxError, ServiceBuilder, ServiceExt, service_fn, util::BoxCloneSyncService};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -20,6 +26,9 @@ const UNACKNOWLEDGED: Duration = Duration::from_secs(5);
 const IDLE_CONNECTION: Duration = Duration::from_secs(30);
 /// Each connection keeps a buffer that may grow to this.
 const BUFFER: usize = 64 << 10;
+
+/// Unlike kube's own, it has no task between the caller and the connection.
+pub(crate) type Client = BoxCloneSyncService<Request<Bytes>, Response<Body>, davit_contract::Error>;
 
 /// Which cluster to use. By default: `KUBECONFIG`, `~/.kube/config`, or the pod's own ServiceAccount.
 #[derive(Clone, Debug, Default)]
@@ -65,7 +74,11 @@ pub(crate) fn client(mut config: Config) -> Result<Client, Error> {
     config.default_retry = false;
     let build = || -> Result<Client, kube::Error> {
         if config.proxy_url.is_some() {
-            return config.try_into();
+            let client = kube::Client::try_from(config)?;
+            return Ok(Client::new(service_fn(move |request: Request<Bytes>| {
+                let client = client.clone();
+                async move { client.send(request.map(Into::into)).await.map(streamed).map_err(|error| broken(&error)) }
+            })));
         }
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
@@ -81,13 +94,24 @@ pub(crate) fn client(mut config: Config) -> Result<Client, Error> {
         let service = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(config.auth_layer()?);
         let service =
             service.map_err(BoxError::from).service(builder.build(config.rustls_https_connector_with_connector(tcp)?));
-        Ok(Client::new(service, config.default_namespace))
+        let service = service.map_request(|request: Request<Bytes>| request.map(Full::new));
+        Ok(Client::new(service.map_response(streamed).map_err(|error: BoxError| broken(&*error))))
     };
     build().map_err(|error| Error::Config(explain(&error)))
 }
 
+fn streamed(
+    response: Response<impl BodyExt<Data = Bytes, Error: std::error::Error + 'static> + Send + 'static>,
+) -> Response<Body> {
+    response.map(|body| body.into_data_stream().map_err(|error| broken(&error)).boxed())
+}
+
+pub(crate) fn broken(error: &(dyn std::error::Error + 'static)) -> davit_contract::Error {
+    Cause::Unavailable.error(explain(error))
+}
+
 /// An error with its deepest cause.
-pub(crate) fn explain(error: &(dyn std::error::Error + 'static)) -> String {
+fn explain(error: &(dyn std::error::Error + 'static)) -> String {
     let (text, cause) = (error.to_string(), std::iter::successors(Some(error), |error| error.source()).last());
     match cause.map(ToString::to_string).filter(|cause| !text.contains(cause)) {
         Some(cause) => format!("{text}: {cause}"),

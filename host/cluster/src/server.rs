@@ -8,17 +8,15 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use davit_contract::{Cause, Error, Served};
-use davit_engine::{Body, Cluster, Request, error_from_reply};
-use futures::{StreamExt, TryStreamExt};
+use davit_engine::{Body, Cluster, Request, collect, error_from_reply};
 use http::{Method, StatusCode};
-use http_body_util::{BodyExt, Limited};
-use kube::Client;
 use parking_lot::{Mutex, RwLock};
 use serde::de::DeserializeOwned;
+use tower::ServiceExt;
 
 use crate::{
     Target,
-    connect::{self, explain},
+    connect::{self, Client, broken},
     discovery::{Group, GroupList, ResourceList},
     request,
 };
@@ -26,7 +24,6 @@ use crate::{
 const FIRST_CONTACT: Duration = Duration::from_secs(15);
 /// The least time between two readings of the kubeconfig.
 const RELOAD_SPACING: Duration = Duration::from_secs(5);
-const MAX_DOCUMENT: usize = 8 << 20;
 
 pub struct ApiServer {
     target: Target,
@@ -66,13 +63,10 @@ impl ApiServer {
         Ok(std::iter::once(String::new()).chain(named).collect())
     }
 
-    async fn send(&self, request: http::Result<http::Request<Bytes>>) -> Result<kube::client::Body, Error> {
+    async fn send(&self, request: http::Result<http::Request<Bytes>>) -> Result<Body, Error> {
         let request = request.map_err(|error| Cause::Invalid.error(format!("cannot form the request: {error}")))?;
         let (client, method) = (self.client.read().0.clone(), request.method().clone());
-        let response = client.send(request.map(Into::into)).await.map_err(|error| match error {
-            kube::Error::Service(cause) => broken(&*cause),
-            error => broken(&error),
-        });
+        let response = client.oneshot(request).await;
         *self.requests.lock().entry((method, response.as_ref().ok().map(|it| it.status()))).or_default() += 1;
         let (head, body) = response?.into_parts();
         if head.status.is_success() {
@@ -81,7 +75,7 @@ impl ApiServer {
         if head.status == StatusCode::UNAUTHORIZED {
             Box::pin(self.reload_credentials()).await;
         }
-        let mut error = error_from_reply(head.status.as_u16(), &whole(body).await.unwrap_or_default());
+        let mut error = error_from_reply(head.status.as_u16(), &collect(body).await.ok().flatten().unwrap_or_default());
         // Priority and Fairness turns requests away in plain text, with the wait in a header.
         let wait =
             head.headers.get(http::header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
@@ -111,7 +105,9 @@ impl ApiServer {
     /// A discovery document; an empty one if it is not served.
     async fn document<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T, Error> {
         match self.send(request::get(path)).await {
-            Ok(body) => serde_json::from_slice(&whole(body).await?).map_err(|error| broken(&error)),
+            Ok(body) => {
+                serde_json::from_slice(&collect(body).await?.unwrap_or_default()).map_err(|error| broken(&error))
+            }
             Err(error) if matches!(error.cause, Cause::NotServed | Cause::NotFound) => Ok(T::default()),
             Err(error) => Err(error),
         }
@@ -121,7 +117,7 @@ impl ApiServer {
 #[async_trait]
 impl Cluster for ApiServer {
     async fn open(&self, request: &Request<'_>) -> Result<Body, Error> {
-        Ok(self.send(request::build(request)).await?.into_data_stream().map_err(|error| broken(&error)).boxed())
+        self.send(request::build(request)).await
     }
 
     async fn kinds(&self, api_version: &str) -> Result<Vec<Served>, Error> {
@@ -134,12 +130,4 @@ impl Cluster for ApiServer {
             group => Ok(self.document::<Group>(&format!("/apis/{group}")).await?.into_versions()),
         }
     }
-}
-
-async fn whole(body: kube::client::Body) -> Result<Bytes, Error> {
-    Ok(Limited::new(body, MAX_DOCUMENT).collect().await.map_err(|error| broken(&*error))?.to_bytes())
-}
-
-fn broken(error: &(dyn std::error::Error + 'static)) -> Error {
-    Cause::Unavailable.error(explain(error))
 }

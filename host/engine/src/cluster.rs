@@ -142,8 +142,8 @@ pub fn error_from_reply(code: u16, body: &[u8]) -> Error {
 /// The largest reply that is held whole.
 pub(crate) const MAX_REPLY: usize = 16 << 20;
 
-/// The whole of a reply, or `None` if it is larger than [`MAX_REPLY`].
-pub(crate) async fn collect(mut body: Body) -> Result<Option<Vec<u8>>, Error> {
+/// The whole of a reply, or `None` if it is larger than 16 MiB.
+pub async fn collect(mut body: Body) -> Result<Option<Vec<u8>>, Error> {
     let mut whole = Vec::new();
     while let Some(chunk) = body.try_next().await? {
         if whole.len() + chunk.len() > MAX_REPLY {

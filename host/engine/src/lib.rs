@@ -30,7 +30,7 @@ mod scan;
 pub mod status;
 mod stepped;
 
-pub use cluster::{Body, Cluster, Request, Verb, error_from_reply, exchange};
+pub use cluster::{Body, Cluster, Request, Verb, collect, error_from_reply, exchange};
 pub use davit_manifests::{manifests, yaml};
 pub use description::{describe, identify};
 pub use discovery::Discovery;

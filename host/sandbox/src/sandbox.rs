@@ -31,6 +31,10 @@ use crate::{
 pub const MAX_MODULE: usize = 128 << 20;
 /// Two, so that one slow module does not hold up the rest.
 const COMPILERS: usize = 2;
+/// So many modules are kept in memory whole. Later ones trade some reads from disk, once, for most of their size.
+const WHOLE: usize = 4;
+/// A larger module would make too many such reads.
+const LARGEST_PAGED: usize = 8 << 20;
 
 /// A module that is in use, behind a lock that its loader holds.
 type Slot = Arc<tokio::sync::Mutex<Weak<Module>>>;
@@ -70,18 +74,22 @@ impl Sandbox {
             _ => return Err(Error::NotWasm),
         }
         let (digest, bytes) = blocking(move || (digest(&bytes), bytes)).await?;
-        let slot = {
+        let (slot, is_paged) = {
             let mut modules = self.modules.lock();
             modules.retain(|_, slot| {
                 Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|module| module.strong_count() > 0)
             });
-            modules.entry(digest.clone()).or_default().clone()
+            (modules.entry(digest.clone()).or_default().clone(), modules.len() > WHOLE && bytes.len() <= LARGEST_PAGED)
         };
         let mut slot = slot.lock().await;
         let module = match slot.upgrade() {
             Some(module) => module,
             None => {
-                let linked = self.link(&self.component(&digest, bytes).await?)?;
+                let component = self.component(&digest, bytes).await?;
+                let (linked, cache, name) = (self.link(&component)?, self.cache.clone(), digest.clone());
+                if is_paged {
+                    blocking(move || cache.page_on_demand(&name, &component)).await?;
+                }
                 Arc::new(Module { digest, linked, ticker: self.ticker.clone() })
             }
         };

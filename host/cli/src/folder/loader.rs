@@ -1,6 +1,6 @@
 //! From one plugin's files to the engine.
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use davit_control_plane::Admin;
@@ -12,10 +12,14 @@ use davit_engine::{
 };
 use parking_lot::Mutex;
 use serde_json::json;
+use tokio::{sync::Semaphore, time::timeout};
 use tracing::{info, warn};
 
 use super::{Found, LastGood, last_good::Record};
 use crate::{host::DEFAULT_NAMESPACE, modules::Modules, recording::Recorder, roles};
+
+const READERS: usize = 2;
+const TURN: Duration = Duration::from_millis(100);
 
 pub struct Loader {
     engine: Arc<Engine>,
@@ -23,6 +27,7 @@ pub struct Loader {
     last_good: LastGood,
     /// Who signed each plugin's last good module.
     signers: Mutex<HashMap<String, Vec<String>>>,
+    readers: Semaphore,
     granter: Option<Admin>,
     recorder: Option<Recorder>,
 }
@@ -40,7 +45,15 @@ impl Loader {
             // What a guest remembered could not be replayed.
             modules.sandbox = modules.sandbox.forgetful();
         }
-        Self { engine, modules, last_good, signers: Mutex::default(), granter, recorder }
+        Self {
+            engine,
+            modules,
+            last_good,
+            signers: Mutex::default(),
+            readers: Semaphore::new(READERS),
+            granter,
+            recorder,
+        }
     }
 
     pub(super) fn public_key(&self) -> Option<&Path> {
@@ -65,10 +78,15 @@ impl Loader {
     pub(super) async fn load(&self, name: &str, found: &Found) -> bool {
         let mut config = found.config.clone().map(Arc::unwrap_or_clone);
         let (guest, signers, again) = match &config {
-            Ok(config) => match self.modules.fetch(&found.module, config).await {
-                Ok(module) => (self.modules.compile(&found.module, module.bytes).await, module.signers, false),
-                Err(error) => (Err(error), vec![], oci_reference(&found.module).is_some()),
-            },
+            Ok(config) => {
+                self.in_turn(async {
+                    match self.modules.fetch(&found.module, config).await {
+                        Ok(module) => (self.modules.compile(&found.module, module.bytes).await, module.signers, false),
+                        Err(error) => (Err(error), vec![], oci_reference(&found.module).is_some()),
+                    }
+                })
+                .await
+            }
             Err(why) => (Err(anyhow::anyhow!("{why}")), vec![], false),
         };
         let guest = guest.map(|guest| self.recorded(name, found, guest)).map_err(|error| format!("{error:#}"));
@@ -106,6 +124,17 @@ impl Loader {
         }
         self.last_good.write(name, record().as_ref());
         again
+    }
+
+    /// Keeps a full folder from being read into memory all at once. What has to wait for a compiler or a registry gives
+    /// up its turn.
+    async fn in_turn<T>(&self, work: impl Future<Output = T>) -> T {
+        let (mut work, turn) = (std::pin::pin!(work), self.readers.acquire().await);
+        if let Ok(done) = timeout(TURN, &mut work).await {
+            return done;
+        }
+        drop(turn);
+        work.await
     }
 
     pub(super) fn remove(&self, name: &str) {

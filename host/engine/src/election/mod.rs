@@ -18,7 +18,7 @@ use davit_contract::{Cause, Error};
 pub use lease::{Finalizers, Lease, Leases};
 use parking_lot::Mutex;
 pub(crate) use term::Term;
-use tokio::task::JoinHandle;
+use tokio::{sync::Semaphore, task::JoinHandle};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
@@ -32,6 +32,8 @@ use crate::{
 };
 
 const RENEW: Duration = Duration::from_secs(4);
+/// Each request in flight takes a connection, and the Leases of one host all fall due together.
+const REQUESTS: usize = 8;
 const RETRY: Duration = Duration::from_secs(1);
 
 /// How a replica stands for election.
@@ -46,6 +48,7 @@ pub(crate) struct Election {
     pub identity: String,
     shared: Arc<Shared>,
     board: Arc<Board>,
+    requests: Semaphore,
     /// With `spread`, the plugins that are this replica's to run.
     shares: Option<Mutex<BTreeSet<String>>>,
     /// The latest of each name.
@@ -57,8 +60,15 @@ pub(crate) struct Election {
 impl Election {
     pub fn start(Candidacy { identity, spread }: Candidacy, shared: Arc<Shared>) -> Arc<Self> {
         let (board, campaigns, running) = Default::default();
-        let election =
-            Arc::new(Self { identity, shared, board, shares: spread.then(Mutex::default), campaigns, running });
+        let election = Arc::new(Self {
+            identity,
+            shared,
+            board,
+            requests: Semaphore::new(REQUESTS),
+            shares: spread.then(Mutex::default),
+            campaigns,
+            running,
+        });
         let shared = &election.shared;
         let spec = Spec {
             kind: Lease::kind(),
@@ -157,6 +167,7 @@ impl Election {
         hold: bool,
         annotation: Option<(&str, String)>,
     ) -> Result<Option<Lease>, Error> {
+        let _turn = self.requests.acquire().await;
         let (holder, now) = (hold.then_some(&*self.identity), self.shared.outside.now());
         let error = match self.leases().write((name, known), holder, annotation, now).await {
             Ok(lease) => {

@@ -16,12 +16,11 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::{runtime::Handle, sync::oneshot};
 
-/// A plugin may use one part in so many of the shared thread's time.
-const SHARE: u32 = 4;
-/// The processor time that it may use beyond that share.
+/// A plugin may use one part in so many of the shared thread's time: in all, and in stretches that others would notice.
+const SHARES: [u32; 2] = [4, 100];
+const NOTICEABLE: Duration = Duration::from_millis(2);
+/// The processor time that it may use beyond either share.
 const BURST: Duration = Duration::from_millis(20);
-/// The longest that it may keep the shared thread.
-const LONGEST_STRETCH: Duration = Duration::from_millis(4);
 /// After a stretch this long, the runtime looks at its sockets first.
 const LONG_STRETCH: Duration = Duration::from_micros(500);
 /// How long a plugin must have been light to come back.
@@ -43,8 +42,8 @@ pub(crate) struct Load {
 
 struct Usage {
     total: Duration,
-    /// When the time that it has used will have been its share.
-    paid: Instant,
+    /// When the time that it has used will have been each of its shares.
+    paid: [Instant; 2],
     heavy_until: Instant,
 }
 
@@ -55,7 +54,7 @@ impl Load {
     /// With no `threads`, all work stays where it is, and is not measured.
     pub fn new(threads: Option<Threads>) -> Self {
         let now = Instant::now();
-        Self { threads, usage: Mutex::new(Usage { total: Duration::ZERO, paid: now, heavy_until: now }) }
+        Self { threads, usage: Mutex::new(Usage { total: Duration::ZERO, paid: [now; 2], heavy_until: now }) }
     }
 
     /// The processor time used so far, in the guest and on its behalf.
@@ -132,10 +131,13 @@ impl Load {
     /// Returns whether that is too much for the shared thread.
     fn charge(&self, used: Duration) -> bool {
         let (now, mut usage) = (Instant::now(), self.usage.lock());
-        let limit = now + BURST * SHARE;
         usage.total += used;
-        usage.paid = (usage.paid.max(now - used) + used * SHARE).min(limit);
-        let is_heavy = usage.paid == limit || used > LONGEST_STRETCH;
+        let mut is_heavy = false;
+        for (paid, share) in usage.paid.iter_mut().zip(SHARES).take(if used > NOTICEABLE { 2 } else { 1 }) {
+            let limit = now + BURST * share;
+            *paid = ((*paid).max(now) + used * share).min(limit);
+            is_heavy |= *paid == limit;
+        }
         if is_heavy {
             usage.heavy_until = now + PROBATION;
         }
@@ -171,7 +173,7 @@ mod tests {
         let work = async move {
             pause().await;
             let before = thread::current().id();
-            CLOCK.set(2 * LONGEST_STRETCH);
+            CLOCK.set(2 * BURST);
             pause().await;
             let during = thread::current().id();
             while thread::current().id() != home {
@@ -179,6 +181,6 @@ mod tests {
             }
             [before == home, during == home]
         };
-        assert_eq!((load.clone().run(Box::pin(work)).await, load.total()), ([true, false], 2 * LONGEST_STRETCH));
+        assert_eq!((load.clone().run(Box::pin(work)).await, load.total()), ([true, false], 2 * BURST));
     }
 }

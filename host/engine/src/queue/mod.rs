@@ -5,10 +5,11 @@
 mod why;
 
 use std::{
-    collections::{BTreeSet, HashMap, VecDeque, hash_map::Entry},
+    collections::{BTreeSet, VecDeque, hash_map::Entry},
     time::Duration,
 };
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 pub(crate) use why::Why;
