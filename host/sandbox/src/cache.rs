@@ -70,27 +70,6 @@ impl Cache {
         }
     }
 
-    /// Frees the memory of a mapped module, and has only the pages that it uses read back. Most of a module is error
-    /// handling that never runs, yet the kernel would keep and map all of it.
-    pub fn page_on_demand(&self, digest: &str, component: &Component) {
-        #[cfg(target_os = "linux")]
-        if let Ok(file) = File::open(self.compiled_path(digest)) {
-            use rustix::{fs, mm};
-            let image = component.image_range();
-            for advice in [mm::Advice::Random, mm::Advice::LinuxPageOut] {
-                #[allow(unsafe_code)]
-                // SAFETY: the range is mapped while `component` lives, and neither advice changes what is read there.
-                let _ = unsafe {
-                    mm::madvise(image.start.cast_mut().cast(), image.end.addr() - image.start.addr(), advice)
-                };
-            }
-            _ = fs::fadvise(&file, 0, None, fs::Advice::DontNeed);
-            // Instances map its data anew, and a miss there would read ahead through all the code.
-            let after_code = component.text().as_ptr_range().end.addr() - image.start.addr();
-            _ = fs::fadvise(&file, after_code as u64, None, fs::Advice::WillNeed);
-        }
-    }
-
     /// Keeps a module's machine code, and its source for when another version of the host needs it.
     pub fn store(&self, digest: &str, source: &[u8], compiled: &[u8]) -> io::Result<()> {
         private_folder(&self.folder)?;
@@ -101,7 +80,6 @@ impl Cache {
         {
             let mut file = NamedTempFile::new_in(&self.folder)?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.as_file().sync_data()?;
             file.persist(path)?;
         }
         Ok(())

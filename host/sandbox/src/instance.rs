@@ -25,7 +25,26 @@ const MAX_DESCRIPTION: usize = 4 << 20;
 pub(crate) struct Module {
     pub digest: String,
     pub linked: ControllerPre<State>,
+    /// Its code is a file's, and not a copy.
+    pub is_mapped: bool,
     pub ticker: Arc<Ticker>,
+}
+
+impl Module {
+    /// Leaves its code to the page cache, as the first thing to give up. The next call maps it again.
+    pub fn rest(&self) {
+        #[cfg(target_os = "linux")]
+        if self.is_mapped {
+            use rustix::mm::{Advice, madvise};
+            let code = self.linked.instance_pre().component().text();
+            for advice in [Advice::LinuxCold, Advice::LinuxDontNeed] {
+                #[allow(unsafe_code)]
+                // SAFETY: wasmtime maps a compiled file's code as it is and never writes to it, so these pages read the
+                // same afterwards, even to a call that is running.
+                let _ = unsafe { madvise(code.as_ptr().cast_mut().cast(), code.len(), advice) };
+            }
+        }
+    }
 }
 
 pub(crate) struct Instance {

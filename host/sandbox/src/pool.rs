@@ -52,11 +52,13 @@ impl Pool {
     fn put_back(&self, instance: Box<Instance>) {
         let mut idle = self.idle.lock();
         idle.instances.push(instance);
-        idle.sweeper.get_or_insert_with(|| AbortOnDropHandle::new(tokio::spawn(sweep(Arc::downgrade(&self.idle)))));
+        idle.sweeper.get_or_insert_with(|| {
+            AbortOnDropHandle::new(tokio::spawn(sweep(Arc::downgrade(&self.idle), self.module.clone())))
+        });
     }
 }
 
-async fn sweep(idle: Weak<Mutex<Idle>>) {
+async fn sweep(idle: Weak<Mutex<Idle>>, module: Arc<Module>) {
     loop {
         tokio::time::sleep(IDLE).await;
         let Some(idle) = idle.upgrade() else { return };
@@ -64,6 +66,7 @@ async fn sweep(idle: Weak<Mutex<Idle>>) {
         idle.instances.drain(..idle.unused);
         idle.unused = idle.instances.len();
         if idle.unused == 0 {
+            module.rest();
             return idle.sweeper = None;
         }
     }

@@ -31,10 +31,6 @@ use crate::{
 pub const MAX_MODULE: usize = 128 << 20;
 /// Two, so that one slow module does not hold up the rest.
 const COMPILERS: usize = 2;
-/// So many modules are kept in memory whole. Later ones trade some reads from disk, once, for most of their size.
-const WHOLE: usize = 4;
-/// A larger module would make too many such reads.
-const LARGEST_PAGED: usize = 8 << 20;
 
 /// A module that is in use, behind a lock that its loader holds.
 type Slot = Arc<tokio::sync::Mutex<Weak<Module>>>;
@@ -74,23 +70,19 @@ impl Sandbox {
             _ => return Err(Error::NotWasm),
         }
         let (digest, bytes) = blocking(move || (digest(&bytes), bytes)).await?;
-        let (slot, is_paged) = {
+        let slot = {
             let mut modules = self.modules.lock();
             modules.retain(|_, slot| {
                 Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|module| module.strong_count() > 0)
             });
-            (modules.entry(digest.clone()).or_default().clone(), modules.len() > WHOLE && bytes.len() <= LARGEST_PAGED)
+            modules.entry(digest.clone()).or_default().clone()
         };
         let mut slot = slot.lock().await;
         let module = match slot.upgrade() {
             Some(module) => module,
             None => {
-                let component = self.component(&digest, bytes).await?;
-                let (linked, cache, name) = (self.link(&component)?, self.cache.clone(), digest.clone());
-                if is_paged {
-                    blocking(move || cache.page_on_demand(&name, &component)).await?;
-                }
-                Arc::new(Module { digest, linked, ticker: self.ticker.clone() })
+                let (component, is_mapped) = self.component(&digest, bytes).await?;
+                Arc::new(Module { digest, linked: self.link(&component)?, is_mapped, ticker: self.ticker.clone() })
             }
         };
         *slot = Arc::downgrade(&module);
@@ -108,10 +100,11 @@ impl Sandbox {
         self.load(self.source(digest).await?).await.ok()
     }
 
-    async fn component(&self, digest: &str, bytes: Vec<u8>) -> Result<Component, Error> {
+    /// The compiled module, and whether it is mapped from the cache.
+    async fn component(&self, digest: &str, bytes: Vec<u8>) -> Result<(Component, bool), Error> {
         let (cache, engine, name) = (self.cache.clone(), self.engine.clone(), digest.to_owned());
         let (cache, name) = match blocking(move || (cache.open(&name), cache, name)).await? {
-            (Ok(component), ..) => return Ok(component),
+            (Ok(component), ..) => return Ok((component, true)),
             (Err(error), cache, name) => {
                 debug!(digest, "compiling, as the cache has no usable copy: {error}");
                 (cache, name)
@@ -122,12 +115,12 @@ impl Sandbox {
             compiler::compile(&self.compiler, &bytes).await?
         };
         let publish = move || {
-            cache.store(&name, &bytes, &compiled).map_err(Into::into).and_then(|()| cache.open(&name)).or_else(|error| {
+            cache.store(&name, &bytes, &compiled).map_err(Into::into).and_then(|()| cache.open(&name)).map(|component| (component, true)).or_else(|error| {
                 warn!("cannot cache a compiled module, so it will be compiled again; set DAVIT_CACHE to a folder of your own: {error}");
                 #[allow(unsafe_code)]
                 // SAFETY: these bytes come straight from our own compiler.
                 unsafe {
-                    Component::deserialize(&engine, &compiled)
+                    Component::deserialize(&engine, &compiled).map(|component| (component, false))
                 }
             })
         };

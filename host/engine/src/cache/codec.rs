@@ -8,7 +8,8 @@ use std::{
 use parking_lot::Mutex;
 use zstd::zstd_safe::{CCtx, CDict, DCtx, DDict, compress_bound, zstd_sys};
 
-const LEVEL: i32 = 1;
+/// The first level that leaves literals as they are. Coding them would cost every read more than it saves memory.
+const LEVEL: i32 = -1;
 const DICTIONARY_SIZE: usize = 32 << 10;
 /// The first objects are the dictionary's text, and those that follow give its statistics. A watch with less than this
 /// has none, which would cost more than it saved.

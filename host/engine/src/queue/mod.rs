@@ -2,6 +2,7 @@
 //!
 //! The queue outlives a plugin's versions, which is what keeps a key from overlapping itself across a reload.
 
+mod listed;
 mod why;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use listed::Listed;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 pub(crate) use why::Why;
@@ -61,6 +63,7 @@ struct Inner {
     slots: HashMap<Key, Slot>,
     /// By priority. An entry counts only while its key's state holds the same ticket.
     lanes: [VecDeque<(u32, Key)>; 2],
+    listed: Listed,
     timers: BTreeSet<(Instant, Key)>,
     debts: HashMap<Key, Debt>,
     tidy_debts_at: usize,
@@ -125,16 +128,24 @@ impl Queue {
     }
 
     pub fn push(&self, key: Key, why: Why) {
-        self.add(key, why, false);
+        let inner = &mut *self.inner.lock();
+        // A stepped engine keeps the order in which keys came, which scenarios may rely on.
+        if matches!(why, Why::Listed) && !self.unpaced && !inner.slots.contains_key(&key) {
+            inner.listed.push(key);
+            return self.ready.notify_one();
+        }
+        self.add(inner, key, why, false);
     }
 
     /// Pushes a key that the plugin came up with, and that so counts towards [`Depth::invented`].
     pub fn push_invented(&self, key: Key, why: Why) {
-        self.add(key, why, true);
+        let inner = &mut *self.inner.lock();
+        if !matches!(why, Why::Listed) || !inner.listed.contains(&key) {
+            self.add(inner, key, why, true);
+        }
     }
 
-    fn add(&self, key: Key, why: Why, invented: bool) {
-        let inner = &mut *self.inner.lock();
+    fn add(&self, inner: &mut Inner, key: Key, why: Why, invented: bool) {
         let slot = match inner.slots.entry(key.clone()) {
             Entry::Occupied(slot) => slot.into_mut(),
             Entry::Vacant(place) => {
@@ -167,8 +178,10 @@ impl Queue {
 
     /// What is to become of a key, in words.
     pub fn standing(&self, key: &str) -> Option<String> {
-        let inner = self.inner.lock();
-        let Slot { state, why, .. } = inner.slots.get(key)?;
+        let inner = &mut *self.inner.lock();
+        let Some(Slot { state, why, .. }) = inner.slots.get(key) else {
+            return inner.listed.contains(key).then(|| format!("has it queued: {}", Why::Listed));
+        };
         Some(match state {
             State::Running { .. } => "is running it".into(),
             State::Ready { .. } => format!("has it queued: {why}"),
@@ -186,7 +199,14 @@ impl Queue {
         }
         let key = match only {
             Some(key) => matches!(inner.slots.get(key)?.state, State::Ready { .. }).then(|| key.clone())?,
-            None => inner.next_in_line()?,
+            None => loop {
+                self.fill_background(inner);
+                match inner.next_in_line() {
+                    Some(key) => break key,
+                    None if inner.listed.len() == 0 => return None,
+                    None => {}
+                }
+            },
         };
         let (slot, now) = (inner.slots.get_mut(&key)?, Instant::now());
         let State::Ready { since, .. } = std::mem::replace(&mut slot.state, State::Running { again: false }) else {
@@ -199,10 +219,20 @@ impl Queue {
             inner.tidy_debts_at = SMALL.max(2 * inner.debts.len());
         }
         KEY_RATE.book(inner.debts.entry(key.clone()).or_default(), now);
-        if inner.running < workers && inner.lanes.iter().any(|lane| !lane.is_empty()) {
+        if inner.running < workers && (inner.lanes.iter().any(|lane| !lane.is_empty()) || inner.listed.len() > 0) {
             self.ready.notify_one();
         }
         Some(Turn { queue: self, key, why, started: now, waited: now - since, next: Next::After(Duration::ZERO) })
+    }
+
+    /// Gives the next listed key a slot. One for each turn keeps the lane supplied, and lets none starve.
+    fn fill_background(&self, inner: &mut Inner) {
+        if let Some(key) = inner.listed.pop() {
+            self.add(inner, key.clone(), Why::Listed, false);
+            if let Some(Slot { state: State::Ready { since, .. }, .. }) = inner.slots.get_mut(&key) {
+                *since = inner.listed.since.unwrap_or(*since);
+            }
+        }
     }
 
     /// Readies the keys whose time has come, and returns the time of the next.
@@ -218,9 +248,9 @@ impl Queue {
     }
 
     pub fn depth(&self) -> Depth {
-        let inner = self.inner.lock();
+        let mut inner = self.inner.lock();
         Depth {
-            queued: inner.slots.len() - inner.running - inner.delayed,
+            queued: inner.listed.len() + inner.slots.len() - inner.running - inner.delayed,
             running: inner.running,
             delayed: inner.delayed,
             invented: inner.invented,

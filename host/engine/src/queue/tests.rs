@@ -15,7 +15,7 @@ fn drain(queue: &Queue) -> Vec<String> {
 #[tokio::test(start_paused = true)]
 async fn changes_go_first_but_background_work_gets_turns() {
     let queue = Queue::default();
-    ["x", "y", "e"].into_iter().for_each(|key| queue.push(key.into(), Listed));
+    ["x", "y", "e"].into_iter().for_each(|key| queue.push(key.into(), Why::Everything));
     ["a", "b", "c", "d", "e", "a"].into_iter().for_each(|key| queue.push(key.into(), Period));
     assert_eq!(drain(&queue), ["a", "b", "c", "x", "d", "e", "y"]);
 }
@@ -86,4 +86,12 @@ async fn no_key_overlaps_itself_and_every_push_is_followed_by_a_run() {
     drain(&queue).iter().for_each(|key| _ = owed.remove(&**key));
     let depth = queue.depth();
     assert_eq!((owed.len(), depth.queued, depth.running, depth.delayed), (0, 0, 0, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_key_that_several_lists_yield_runs_once() {
+    let queue = Queue::default();
+    ["b", "c", "a", "b", "c"].into_iter().for_each(|key| queue.push(key.into(), Listed));
+    queue.push_invented("a".into(), Listed);
+    assert_eq!((queue.depth().queued, drain(&queue)), (3, ["a", "b", "c"].map(String::from).into()));
 }

@@ -1,6 +1,6 @@
 //! `ring`: controllers pass one counter through their namespaces, as in arXiv 2209.01077.
 
-use std::fs;
+use std::{fs, thread, time::Duration};
 
 use anyhow::Result;
 use serde_json::json;
@@ -15,6 +15,8 @@ use crate::{
 };
 
 const LAPS: usize = 10;
+/// A host drops the instances of a plugin that has been idle this long.
+const IDLE: Duration = Duration::from_secs(11);
 
 pub const RING: Workload = Workload {
     name: "ring",
@@ -28,7 +30,7 @@ pub const RING: Workload = Workload {
     peer_rules: || json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch"]}]),
     targets: &[
         (MEMORY, 0.1, Of::Subject(KUBE_RS)),
-        ("MiB a plugin", 0.5, Of::Unit),
+        ("MiB an idle plugin", 0.5, Of::Unit),
         ("hop ms", 1.1, Of::Subject(KUBE_RS)),
     ],
     prepare: |server, size| {
@@ -71,7 +73,8 @@ fn run(trial: Trial) -> Result<Sample> {
     sample.push(("hop ms", (finish - times[0]).as_secs_f64() * 1000.0 / hops as f64));
 
     if trial.subject.guest.is_some() && size > 1 {
-        // Beyond a host with one of them. Their instances are still warm.
+        // Beyond a host with one of them.
+        thread::sleep(IDLE);
         let (all, dir) = (running.memory()?, &trial.subject.dir);
         drop(running);
         fs::rename(dir.join("plugins"), dir.join("all")).and_then(|()| fs::create_dir(dir.join("plugins")))?;
@@ -80,7 +83,7 @@ fn run(trial: Trial) -> Result<Sample> {
             .try_for_each(|file| fs::hard_link(dir.join("all").join(file), dir.join("plugins").join(file)))?;
         let mut single = trial.start()?;
         single.converge(1)?;
-        sample.push(("MiB a plugin", (all - single.memory()?) / (size - 1) as f64));
+        sample.push(("MiB an idle plugin", (all - single.memory()?) / (size - 1) as f64));
         fs::remove_dir_all(dir.join("plugins")).and_then(|()| fs::rename(dir.join("all"), dir.join("plugins")))?;
     }
     Ok(sample)
