@@ -55,7 +55,8 @@ fn grant_adds_only_what_is_new_and_keeps_a_plugin_to_its_namespaces() {
 
     let objects = davit_engine::manifests::parse(dir, &run(dir, "rbac .").1).unwrap();
     let wide = objects.iter().filter(|object| object["kind"] == "ClusterRole");
-    assert_eq!(wide.map(|role| role["rules"].clone()).collect::<Value>(), json!([[], []]));
+    let resources = wide.flat_map(|role| role["rules"].as_array().unwrap()).map(|rule| rule["resources"][0].clone());
+    assert_eq!(resources.collect::<Value>(), json!(["tokenreviews", "subjectaccessreviews", "plugins"]));
 }
 
 #[test]

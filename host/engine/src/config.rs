@@ -273,6 +273,7 @@ mod tests {
                 "p.yaml:3: `namespaces` is empty",
             ),
             ("grants:\n  http: ['https://a.test/path']", "p.yaml:2: \"https://a.test/path\" is not an origin"),
+            ("module:\u{a0}a.wasm", "p.yaml:1: expected mapping start; the line has a no-break space"),
             ("paused: true\n---\npaused: false", "p.yaml: has 2 documents"),
             ("paused: true\npaused: false", "p.yaml:2: duplicate"),
         ] {

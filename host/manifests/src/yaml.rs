@@ -42,7 +42,11 @@ pub fn documents<T: DeserializeOwned>(file: &Path, text: &str) -> Result<Vec<T>,
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-        fault(error.location().map(|location| location.line()), message.into())
+        let line = error.location().map(|location| location.line());
+        let typed = line.and_then(|line| text.lines().nth((line as usize).checked_sub(1)?)).unwrap_or_default();
+        let hint =
+            if typed.contains('\u{a0}') { "; the line has a no-break space where YAML needs a plain one" } else { "" };
+        fault(line, format!("{message}{hint}"))
     })
 }
 

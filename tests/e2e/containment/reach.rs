@@ -15,7 +15,7 @@ fn odd_names_and_bodies_reach_nothing_outside_the_grant() {
     let (probe, cluster) = (&street.0, street.0.host.cluster);
     // A neighbour's cache of the same host holds the prize.
     cluster.namespace("pried");
-    probe.host.install("pried", "mirror", "", &[]);
+    probe.host.install("pried", "mirror", "", &["pried", "prying"]);
     let metadata = json!({"namespace": "pried", "name": "prize", "labels": {"team": "a"}});
     let prize = cluster
         .apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"k": "the-prize"}}));

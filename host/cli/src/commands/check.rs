@@ -124,7 +124,7 @@ impl Checker<'_> {
             review::is_allowed(&self.cluster, question).await.map(|is_allowed| (!is_allowed).then_some(phrase))
         };
         let questions: BTreeSet<_> = rules.iter().flat_map(combinations).collect();
-        let answers = stream::iter(questions).map(|it| ask(it)).buffered(REVIEWS_AT_ONCE).try_collect::<Vec<_>>().await;
+        let answers = stream::iter(questions).map(ask).buffered(REVIEWS_AT_ONCE).try_collect::<Vec<_>>().await;
         let lacking: Vec<_> =
             answers.map_err(|error| anyhow!("cannot check RBAC: {}", error.message))?.into_iter().flatten().collect();
         let more = if lacking.len() > SHOWN { format!("; and {} more", lacking.len() - SHOWN) } else { String::new() };

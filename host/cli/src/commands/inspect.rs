@@ -69,7 +69,10 @@ impl Args {
     fn print_crds(&self, crds: &[Value]) -> Result<()> {
         let text = match (self.json, crds) {
             (true, _) => format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": crds})),
-            (false, []) => return Ok(eprintln!("{} carries no CRDs.", self.module.display())),
+            (false, []) => {
+                eprintln!("{} carries no CRDs.", self.module.display());
+                String::new()
+            }
             (false, _) => serde_saphyr::to_string_multiple(crds)?,
         };
         Ok(io::stdout().write_all(text.as_bytes())?)

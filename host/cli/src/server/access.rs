@@ -21,10 +21,12 @@ const REMEMBERED: usize = 1024;
 const SPACING: Duration = Duration::from_millis(20);
 const UNKNOWN: Refusal = (StatusCode::UNAUTHORIZED, "a valid bearer token is needed");
 
+type Verdict = Result<(), Refusal>;
+
 pub(super) struct Gate {
     cluster: Arc<ApiServer>,
     /// By a digest of the path and the token, with the time until which each holds.
-    verdicts: Mutex<HashMap<String, (Instant, Result<(), Refusal>)>>,
+    verdicts: Mutex<HashMap<String, (Instant, Verdict)>>,
     turn: tokio::sync::Mutex<()>,
 }
 
@@ -33,7 +35,7 @@ impl Gate {
         Self { cluster, verdicts: Mutex::default(), turn: Default::default() }
     }
 
-    pub async fn admit(&self, request: &Parts) -> Result<(), Refusal> {
+    pub async fn admit(&self, request: &Parts) -> Verdict {
         let credentials =
             request.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let (_, token) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(UNKNOWN)?;
@@ -58,7 +60,7 @@ impl Gate {
         verdict
     }
 
-    async fn ask(&self, token: &str, path: &str) -> Result<Result<(), Refusal>, Error> {
+    async fn ask(&self, token: &str, path: &str) -> Result<Verdict, Error> {
         let Some(user) = review::user_of(&self.cluster, token).await? else { return Ok(Err(UNKNOWN)) };
         let question = json!({
             "user": user["username"], "uid": user["uid"], "groups": user["groups"], "extra": user["extra"],

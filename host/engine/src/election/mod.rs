@@ -44,6 +44,9 @@ pub struct Candidacy {
     pub spread: bool,
 }
 
+/// A plugin, and the task of its campaign.
+type Entered = (Arc<Plugin>, JoinHandle<()>);
+
 pub(crate) struct Election {
     pub identity: String,
     shared: Arc<Shared>,
@@ -52,7 +55,7 @@ pub(crate) struct Election {
     /// With `spread`, the plugins that are this replica's to run.
     shares: Option<Mutex<BTreeSet<String>>>,
     /// The latest of each name.
-    campaigns: Mutex<HashMap<String, (Arc<Plugin>, JoinHandle<()>)>>,
+    campaigns: Mutex<HashMap<String, Entered>>,
     /// The watch of the Leases and the tasks of `spread`, until the election ends.
     running: Mutex<Option<(Subscription, Vec<AbortOnDropHandle<()>>)>>,
 }

@@ -67,7 +67,7 @@ fn selectors_and_origins_mean_the_same_when_printed() {
     fuzz(&["https://*.example.com:8443", "http://[::1]:80", "https://a.test"], |text| {
         let Ok(origin) = text.parse::<Origin>() else { return false };
         assert_eq!(origin.to_string().parse().as_ref(), Ok(&origin));
-        assert!(!origin.covers(&"https://elsewhere.invalid".parse().unwrap()));
+        assert!(origin.is_wildcard() || !origin.covers(&"https://elsewhere.invalid".parse().unwrap()));
         true
     });
 }

@@ -41,7 +41,7 @@ impl Arrivals {
             }
             Ok(())
         };
-        Ok(Self { times, _watch: block_on(async { AbortOnDropHandle::new(tokio::spawn(follow)) }) })
+        Ok(block_on(async { Self { times, _watch: AbortOnDropHandle::new(tokio::spawn(follow)) } }))
     }
 
     /// Waits for a value.

@@ -55,6 +55,22 @@ pub fn prepare(server: &Server, size: usize) -> Result<()> {
     .map(drop)
 }
 
+/// Has `size` labelled ConfigMaps of a million bytes for as long as `run` takes.
+pub fn with_large<T>(server: &Server, size: usize, run: impl FnOnce() -> T) -> T {
+    server.namespaces(&namespaces());
+    let source = |index| {
+        let mut random = Seeded::new("large", index);
+        let mut text: String = (0..50_000).map(|_| <[_; 2]>::from(random.setting()).join("=") + "\n").collect();
+        text.truncate(1_000_000);
+        let metadata = json!({"namespace": "mirror-0", "name": format!("large-{index}"), "labels": {"mirror": "true", "large": ""}});
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"settings": text}})
+    };
+    server.cluster.apply_many((0..size).map(source));
+    let result = run();
+    server.cluster.delete("/api/v1/namespaces/mirror-0/configmaps?labelSelector=large");
+    result
+}
+
 /// Fails unless each has its Secret, and there is no other.
 pub fn check(server: &Server) -> Result<()> {
     let key = |object: &Value| {

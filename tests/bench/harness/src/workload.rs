@@ -16,6 +16,7 @@ use crate::{
 
 /// In the order they run. Objects stay in the cluster, so those that weigh on the API server come last.
 pub const ALL: &[&Workload] = &[
+    &mirror::LARGE,
     &mirror::MIRROR,
     &mirror::CHURN,
     &mirror::RESTART,
@@ -23,10 +24,12 @@ pub const ALL: &[&Workload] = &[
     &neighbours::NEIGHBOURS,
     &ring::RING,
     &sync::PODS,
+    &sync::LIST,
     &sync::FLEET,
     &sync::CUSTOM,
     &mirror::GROWTH,
     &sync::GROWTH,
+    &sync::LIST_GROWTH,
 ];
 
 pub struct Workload {

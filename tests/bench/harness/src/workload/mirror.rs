@@ -52,6 +52,16 @@ pub const GROWTH: Workload = Workload {
     ..MIRROR
 };
 
+pub const LARGE: Workload = Workload {
+    name: "mirror-large",
+    size: 50,
+    subjects: SUBJECTS.split_at(3).0,
+    targets: &[],
+    prepare: |_, _| Ok(()),
+    run: |trial| mirrors::with_large(trial.server, trial.size, || (MIRROR.run)(trial)),
+    ..MIRROR
+};
+
 pub const CHURN: Workload = Workload {
     name: "churn",
     subjects: SUBJECTS.split_at(3).0,

@@ -126,5 +126,6 @@ fn neighbours(trial: Trial, running: &mut Running) -> Result<Sample> {
         fs::remove_file(subject.dir.join("plugins/rogue.wasm"))?;
         until("the rogue to go", || plugin(running, "rogue").is_none());
     }
+    cluster.delete("/api/v1/namespaces/rogue/configmaps");
     Ok(sample)
 }

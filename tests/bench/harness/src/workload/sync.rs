@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use davit_tests::{block_on, until};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,7 +14,7 @@ use crate::{
     pods,
     report::{CPU, MEMORY, WALL},
     server::{Server, each},
-    subject::{CONTROLLER_RUNTIME, DAVIT, KUBE_RS, Program, Subject},
+    subject::{CONTROLLER_RUNTIME, DAVIT, KUBE_RS, Program, Subject, guest},
 };
 
 const FLEET_SIZE: usize = 20;
@@ -76,6 +77,45 @@ pub const CUSTOM: Workload = Workload {
     prepare: prepare_custom,
     ..PODS
 };
+
+/// One reconcile goes through all Pods, as plain JSON.
+pub const LIST: Workload = Workload {
+    name: "list",
+    subjects: &[Subject { name: DAVIT, program: Program::Davit("probe") }],
+    targets: &[],
+    run: list,
+    ..PODS
+};
+
+pub const LIST_GROWTH: Workload =
+    Workload { name: "list-x10", scale: 10, targets: &[(CPU, 11.0, Of::Workload("list"))], ..LIST };
+
+fn list(trial: Trial) -> Result<Sample> {
+    let (Trial { server, subject, size }, kind) = (trial, ["v1", "Pod", "pods"]);
+    let name = std::fs::read_dir(subject.dir.join("plugins"))?.next().context("no plugin")??.path();
+    let file = json!({"settings": {"watches": [{"kind": kind}]}, "limits": {"cpu": "1m"}});
+    subject.stage(
+        "plugins",
+        &name.file_stem().unwrap_or_default().to_string_lossy(),
+        &guest("probe", 0)?,
+        &file.to_string(),
+    )?;
+    subject.apply_rbac(server, "plugins")?;
+    let mut running = trial.start()?;
+    until("the cache", || running.status(0).is_ok_and(|it| it.is_some_and(|it| it.plugins[0].state == "Running")));
+    running.mark()?;
+    let (metadata, steps) =
+        (json!({"name": "list", "labels": {"probe": "script"}}), json!([{"op": "count", "kind": kind}]));
+    block_on(server.post(
+        "/api/v1/namespaces/default/configmaps",
+        &json!({"metadata": metadata, "data": {"steps": steps.to_string()}}),
+    ))?;
+    let finish = running.converge(1)?;
+    let sample = running.sample(finish, 1);
+    server.cluster.delete("/api/v1/namespaces/default/configmaps/list");
+    ensure!(running.log()?.contains(&format!("gave [{size}]")), "it did not count {size} Pods");
+    sample
+}
 
 fn prepare(server: &Server, size: usize) -> Result<()> {
     let lines = pods::create(server, server.grow("pods", size)?, report)?;
