@@ -34,14 +34,14 @@ fn main() {
     let changes = thread::scope(|scope| {
         let churn = scope.spawn(|| churn(&cluster, &stop));
         let reloading = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            let mut random = fastrand::Rng::with_seed(20);
+            let (mut random, builds) = (fastrand::Rng::with_seed(20), Vec::from_iter((0..BUILDS).map(rebuilt)));
             for reload in 0..reloads {
                 thread::sleep(
                     (start + Duration::from_secs(60) * reload / RELOADS_A_MINUTE).duration_since(Instant::now()),
                 );
-                let build = rebuilt((reload % u32::from(BUILDS)) as u8);
-                host.put("echo.wasm", &build);
-                becomes(|| host.plugin("echo")["digest"].take(), davit_registry::digest(&build));
+                let build = &builds[reload as usize % builds.len()];
+                host.put("echo.wasm", build);
+                becomes(|| host.plugin("echo")["digest"].take(), davit_registry::digest(build));
                 disturb(&host, reload, &mut random);
                 samples.push(sample(&host));
                 if (reload + 1) % RELOADS_A_MINUTE == 0 {
