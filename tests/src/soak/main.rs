@@ -53,6 +53,7 @@ fn main() {
         reloading.map(|()| churn.join().unwrap()).unwrap()
     });
     host.proxy.inject_all(|_| None);
+    host.proxy.release();
     until("convergence", || is_converged(&cluster));
     let log = host.log();
     assert!(!log.contains("OVERLAP") && !log.contains("panicked"), "a key overlapped itself, or something panicked");
